@@ -1,0 +1,28 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from soundalike.cli import options, output
+
+
+@click.command()
+@click.argument("folder", type=options.PATH, default="soundalike-demo")
+@options.as_json
+def demo(folder: Path, as_json: bool) -> None:
+    """Make a small collection, index it, search it and score it."""
+    from soundalike.workflows.demo import FILES, QUERY, demo
+    from soundalike.workflows.synthesis import SCENES
+
+    output.notice(f"Synthesising {len(FILES)} scenes in {folder}: {', '.join(SCENES)}.")
+    with output.progress_bar("Indexing") as progress:
+        result = demo(folder, progress)
+    if as_json:
+        output.print_json(result.evaluation.scores)
+        return
+    click.echo(f"\nWhat sounds like {QUERY}?")
+    output.print_hits(result.hits)
+    click.echo("\nHow often does each method find the same kind of scene?")
+    output.print_table(result.evaluation.table())
+    output.notice("")
+    output.notice(f"Try another: soundalike search {shlex.quote(str(folder))} rain/rain-1.wav")

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from soundalike.cli import options, output
+
+
+@click.command()
+@options.folder
+@options.labels
+@options.methods
+@click.option("--seeds", type=int, default=1, metavar="N", help="Average each random method over N seeds.")
+@options.report
+@options.jobs
+@options.index_path
+@options.as_json
+def evaluate(folder: Path, report: Path | None, index_path: Path | None, as_json: bool, **choices: Any) -> None:
+    """Score methods by how often they retrieve the same label."""
+    from soundalike.io.output import check_destination
+    from soundalike.workflows.evaluate import evaluate
+
+    if report:
+        check_destination(report)
+    with output.progress_bar("Analysing") as progress:
+        evaluation = evaluate(folder, index=index_path, progress=progress, **choices)
+    output.report_problems(evaluation.corpus.problems)
+    if evaluation.corpus.unlabelled:
+        output.notice(f"Left out {output.counted(evaluation.corpus.unlabelled, 'file')} with no label.")
+    if as_json:
+        output.print_json(evaluation.scores)
+    else:
+        output.print_table(evaluation.table())
+        click.echo("\nPrecision at 5 / MAP by class:")
+        output.print_table(evaluation.class_table())
+    if report:
+        evaluation.write_report(report)
+        output.notice(f"Wrote {report}.")

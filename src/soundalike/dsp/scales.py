@@ -1,0 +1,32 @@
+"""Perceptual frequency scales."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from soundalike.arrays import Array
+
+MelScale = Literal["slaney", "htk", "fant"]
+
+# Mels per natural-log unit, and the corner in Hz, of mel = a ln(1 + f / corner).
+_LOGARITHMIC = {"htk": (2595 / np.log(10), 700.0), "fant": (1000 / np.log(2), 1000.0)}
+
+# Slaney's scale is linear up to 15 mels at 1 kHz, then rises 27 mels for each factor of 6.4.
+_SLANEY_SLOPE = 27 / np.log(6.4)
+
+
+def hz_to_mel(hz: ArrayLike, scale: MelScale = "slaney") -> Array:
+    khz = np.asarray(hz, dtype=np.float64) / 1000
+    if scale == "slaney":
+        return np.asarray(15 * np.minimum(khz, 1) + _SLANEY_SLOPE * np.log(np.maximum(khz, 1)))
+    slope, corner = _LOGARITHMIC[scale]
+    return np.asarray(slope * np.log1p(1000 * khz / corner))
+
+
+def mel_to_hz(mel: ArrayLike, scale: MelScale = "slaney") -> Array:
+    mel = np.asarray(mel, dtype=np.float64)
+    if scale == "slaney":
+        return np.asarray(1000 * np.minimum(mel / 15, 1) * np.exp(np.maximum(mel - 15, 0) / _SLANEY_SLOPE))
+    slope, corner = _LOGARITHMIC[scale]
+    return np.asarray(corner * np.expm1(mel / slope))

@@ -1,0 +1,1 @@
+"""Scores and reports. They know nothing of audio or of methods."""

@@ -1,0 +1,96 @@
+"""Precision at 5 and mean average precision, where each item queries all those outside its group."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.errors import require
+
+TOP = 5
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A pair of scores, averaged over `queries`, beside what a random order would get."""
+
+    p_at_5: float
+    map: float
+    chance_p_at_5: float
+    chance_map: float
+    p_at_5_interval: tuple[float, float]
+    """95% bootstrap interval, resampling whole groups."""
+    map_interval: tuple[float, float]
+    queries: int
+
+
+class GroundTruth:
+    """Which items should retrieve which. An item with no right answer is a candidate but not a query."""
+
+    def __init__(self, labels: Sequence[str], groups: Sequence[Hashable] | None = None) -> None:
+        self.classes, self.labels = np.unique(labels, return_inverse=True)
+        numbers: dict[Hashable, int] = {}
+        self.groups = np.array([numbers.setdefault(each, len(numbers)) for each in groups or range(len(labels))])
+        _, pair, pair_sizes = np.unique([self.labels, self.groups], axis=1, return_inverse=True, return_counts=True)
+        self._relevant = np.bincount(self.labels)[self.labels] - pair_sizes[pair.ravel()]
+        self._candidates = len(labels) - np.bincount(self.groups)[self.groups]
+        self.is_query = self._relevant > 0
+        require(len(self.classes) > 1, "scoring needs at least two different labels")
+        require(self.is_query.any(), "scoring needs a label that two recordings from different groups share")
+        # Files are often sorted by label, so ties must not fall in file order.
+        self._shuffled = np.random.default_rng(0).permutation(len(labels))
+
+    def score(self, rows: Iterable[Array]) -> Array:
+        """(items, 2): precision at 5 and average precision for each row of distances; NaN for a non-query."""
+        scores = np.full((len(self.labels), 2), np.nan)
+        for query, row in enumerate(rows):
+            if self.is_query[query]:
+                candidates = self._shuffled[self.groups[self._shuffled] != self.groups[query]]
+                right = self.labels[candidates[np.argsort(row[candidates])]] == self.labels[query]
+                ranks = np.flatnonzero(right) + 1
+                scores[query] = right[:TOP].mean(), np.mean(np.arange(1, len(ranks) + 1) / ranks)
+        return scores
+
+    def summarise(self, scores: Array, label: str | None = None) -> Scores:
+        """Average what `score` gave, over all queries or those of one label."""
+        chosen = self.is_query if label is None else self.is_query & (self.classes[self.labels] == label)
+        low, high = _bootstrap(scores[chosen], self.groups[chosen]).tolist()
+        p_at_5, average_precision = scores[chosen].mean(axis=0).tolist()
+        chance_p_at_5, chance_map = _chance(self._relevant[chosen], self._candidates[chosen])
+        return Scores(
+            p_at_5,
+            average_precision,
+            chance_p_at_5,
+            chance_map,
+            (low[0], high[0]),
+            (low[1], high[1]),
+            int(chosen.sum()),
+        )
+
+    def by_class(self, scores: Array) -> dict[str, Scores]:
+        return {
+            str(label): self.summarise(scores, label) for label in self.classes[np.unique(self.labels[self.is_query])]
+        }
+
+
+def _chance(relevant: Array, candidates: Array) -> tuple[float, float]:
+    """Exact expectations over random orders."""
+    harmonic = np.cumsum(1 / np.arange(1, candidates.max() + 1))[candidates - 1]
+    others_right = (relevant - 1) / np.maximum(candidates - 1, 1)
+    average_precision = others_right + (1 - others_right) * harmonic / candidates
+    return float(np.mean(relevant / candidates)), float(average_precision.mean())
+
+
+def _bootstrap(scores: Array, groups: Array) -> Array:
+    _, group = np.unique(groups, return_inverse=True)
+    totals = np.column_stack([np.bincount(group, column) for column in (*scores.T, np.ones(len(scores)))])
+    random = np.random.default_rng(0)
+    draws = np.array(
+        [
+            np.bincount(random.integers(len(totals), size=len(totals)), minlength=len(totals)) @ totals
+            for _ in range(RESAMPLES)
+        ]
+    )
+    return np.percentile(draws[:, :2] / draws[:, 2:], [2.5, 97.5], axis=0)

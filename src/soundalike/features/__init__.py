@@ -1,0 +1,19 @@
+"""The catalogue of features. Each is a function that returns a node of the lazy graph."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+from soundalike.errors import unknown
+from soundalike.graph import FEATURES, Block, Node, feature
+from soundalike.graph.recipe import Definition
+
+__all__ = ["FEATURES", "Block", "Node", "feature"]
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
+
+
+def __getattr__(name: str) -> Definition[Node]:
+    if name not in FEATURES:
+        raise AttributeError(str(unknown("feature", name, FEATURES)))
+    return FEATURES[name]

@@ -1,0 +1,112 @@
+"""A scene as the NMF atoms whose activity is sparsest in time (Cauchi et al. 2013, 2.3)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp import nmf
+from soundalike.dsp.filterbanks import cosines, mel_edges, triangles
+from soundalike.errors import require
+from soundalike.graph import Block, Node, feature
+
+Description = Literal["cepstra", "spectra"]
+
+BANDS = 40
+COEFFICIENTS = 13
+
+SILENT = 1e-5
+"""A frame this far below the loudest (100 dB) is digital silence."""
+
+DEAD = 1e-6
+"""An atom with less than this share of all activation explains nothing."""
+
+TINY = 1e-4
+"""A mel band this far below its atom's strongest is one of the paper's "very small values"."""
+
+
+@dataclass(frozen=True)
+class Factors:
+    """A factorisation in progress. `activations` has a row for each frame where `sounding` is true."""
+
+    atoms: Array
+    activations: Array
+    sounding: Array
+
+    def sparsest_first(self) -> Array:
+        """Indices of the live atoms, ranked by the Hoyer sparseness of their activations (eq. 7)."""
+        use = self.activations.sum(axis=0)
+        live = np.flatnonzero(use >= DEAD * use.sum())
+        return live[np.argsort(-nmf.hoyer_sparseness(self.activations[:, live]), kind="stable")]
+
+
+def factorise(magnitudes: Block, rank: int, sparsity: float, seed: int) -> Iterator[Factors]:
+    """The same `Factors` after each further iteration; nothing if the segment is silent."""
+    loudness = magnitudes.sum(axis=1)
+    sounding = loudness > SILENT * loudness.max()
+    if not sounding.any():
+        return
+    frames = magnitudes[sounding]
+    frames /= frames.mean()
+    activations, atoms = nmf.random_start(len(frames), frames.shape[1], max(1, min(rank, min(frames.shape) - 1)), seed)
+    factors = Factors(atoms, activations, sounding)
+    for _ in nmf.sparse_kl_updates(frames, activations, atoms, sparsity):
+        yield factors
+
+
+def describer(spectrum: Node, description: Description) -> tuple[Callable[[Factors | None, int], Array], list[str]]:
+    """A function that gives a row for each of so many sparsest atoms, and the names of its columns."""
+    hz = spectrum.frequencies
+    warp = triangles(hz, mel_edges(BANDS, hz[0], hz[-1]))
+    basis = cosines(BANDS, COEFFICIENTS)
+    names = spectrum.columns if description == "spectra" else [f"cepstrum_{i}" for i in range(COEFFICIENTS)]
+
+    def describe(factors: Factors | None, keep: int) -> Array:
+        rows = np.zeros((keep, 1 + len(names)), np.float32)
+        if factors is not None:
+            atoms = factors.atoms[factors.sparsest_first()[:keep]]
+            if description == "cepstra":
+                atoms = np.log(_without_tiny_values(atoms @ warp)) @ basis
+            rows[: len(atoms), 0] = 1
+            rows[:, 1:] = np.resize(atoms, (keep, len(names)))  # a repeat is never nearer than its original
+        return rows
+
+    return describe, ["live", *names]
+
+
+def _without_tiny_values(bands: Array) -> Array:
+    tiny = TINY * bands.max(axis=1, keepdims=True)
+    return np.where(bands < tiny, np.maximum(np.median(bands, axis=1, keepdims=True), tiny), bands)
+
+
+@feature
+def atoms(
+    spectrum: Node,
+    *,
+    rank: int = 50,
+    sparsity: float = 0.99,
+    iterations: int = 10,
+    keep: int | None = 10,
+    seed: int = 0,
+    description: Description = "cepstra",
+    seconds: float | None = None,
+) -> Node:
+    """The `keep` atoms of a sparse NMF whose activity is sparsest in time, a row each (Cauchi et al. 2013, 2.3).
+
+    Where fewer atoms are live, the rows beyond them repeat the first ones with 0 in the column `live`.
+    """
+    require(1 <= rank <= 1000, "rank must be between 1 and 1,000")
+    require(0 <= sparsity <= 1000, "sparsity must be between 0 and 1,000")
+    require(1 <= iterations <= 10_000, "iterations must be between 1 and 10,000")
+    require(keep is None or keep >= 1, "keep must be at least 1, or None for all atoms")
+    require(seed >= 0, "seed must not be negative")
+    rows = min(keep or rank, rank)
+    describe, columns = describer(spectrum, description)
+
+    def compute(magnitudes: Block) -> Block:
+        return describe(next(islice(factorise(magnitudes, rank, sparsity, seed), iterations - 1, None), None), rows)
+
+    return spectrum.pool(compute, seconds=seconds, rows=rows, columns=columns)

@@ -1,0 +1,191 @@
+"""A node of the feature graph, and the five verbs that derive one node from others."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+import numpy as np
+
+from soundalike.arrays import Array, Block
+from soundalike.errors import SoundalikeError, require
+from soundalike.graph import steps
+from soundalike.graph.clock import Clock
+
+if TYPE_CHECKING:
+    from soundalike.graph.recipe import Call
+
+WINDOW_LIMIT = 2**24
+"""Rows that a window of `slide` spans at most: 12 minutes of audio at 22.05 kHz."""
+
+
+class Axis(TypedDict, total=False):
+    """What a verb's output holds. With no `columns`, all four carry over from its input."""
+
+    columns: Sequence[str]
+    frequencies: Array | None
+    unit: str
+    kind: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Node:
+    """A feature that is planned but not computed. Nodes made by equal calls are equal."""
+
+    clock: Clock
+    columns: tuple[str, ...]
+    unit: str = ""
+    kind: str = "values"
+    """What later features may assume: "audio", "magnitudes", "energies", "levels" or "values"."""
+    centres: Array | None = None
+    """Each column's frequency in Hz, or None where columns are not frequencies."""
+    inputs: tuple[Node, ...] = ()
+    start: Callable[[], steps.Step] | None = None
+    """Makes the step that computes this node's rows. None for audio, which the runner supplies."""
+    call: Call[Node] | None = None
+    """The outermost feature call that returned this node."""
+    work: object = field(default_factory=object)
+    """Equal for nodes that compute the same rows, such as `mfcc()` and the calls that it stands for."""
+
+    @property
+    def frequencies(self) -> Array:
+        """Each column's frequency in Hz."""
+        if self.centres is None:
+            raise SoundalikeError(f"its input must have a frequency axis, and {self.name} has none")
+        return self.centres
+
+    @property
+    def rate(self) -> float:
+        """Rows per second."""
+        return float(self.clock.rate)
+
+    @property
+    def source(self) -> Node:
+        """The audio node that this one is computed from."""
+        return self.inputs[0].source if self.inputs else self
+
+    @property
+    def name(self) -> str:
+        return self.call.definition.name if self.call else self.inputs[0].name
+
+    @property
+    def key(self) -> str:
+        """A digest of the names, versions, options and inputs that decide this node's values."""
+        if self.call is None:
+            raise SoundalikeError("only a node that a @feature function returned can be saved or cached")
+        return self.call.key
+
+    def map(self, compute: Callable[[Block], Array], **axis: Unpack[Axis]) -> Node:
+        """Transform rows independently. `compute` takes (rows, columns) and must not write to it."""
+        return self._derive(partial(steps.Map, compute), self.clock, axis)
+
+    def slide(
+        self,
+        compute: Callable[[Block], Array],
+        *,
+        size: int,
+        step: int = 1,
+        pad: steps.Padding = "constant",
+        tile: int = 1,
+        **axis: Unpack[Axis],
+    ) -> Node:
+        """Make row i from the `size` rows centred on input row i x `step`.
+
+        `compute` takes (windows, size, columns) and returns a row for each window. With a `tile`,
+        a window is (`tile` - 1) x `step` rows longer and yields `tile` consecutive rows.
+        """
+        require(min(size, step, tile) >= 1, "a window's size and step must be at least 1")
+        require(size + tile * step <= WINDOW_LIMIT, f"a window may span at most {WINDOW_LIMIT:,} rows")
+        closed = self.kind == "audio" and step > 1
+        start = partial(steps.Slide, compute, size, step, tile, pad, closed)
+        return self._derive(start, Clock(step / self.clock.rate), axis)
+
+    def scan(
+        self,
+        compute: Callable[[Block, Any, bool], tuple[Array, Any]],
+        *,
+        clock: Clock | None = None,
+        **axis: Unpack[Axis],
+    ) -> Node:
+        """Carry state from block to block: `compute(block, state, last)` returns (rows, state).
+
+        The state starts as None. Only the last block can be empty.
+        """
+        return self._derive(partial(steps.Scan, compute), clock or self.clock, axis)
+
+    def pool(
+        self,
+        compute: Callable[[Block], Array],
+        *,
+        seconds: float | None = None,
+        hop: float | None = None,
+        rows: int | Literal["same"] = 1,
+        **axis: Unpack[Axis],
+    ) -> Node:
+        """Turn each stretch of `seconds`, or else the whole clip, into `rows` rows.
+
+        Stretches start `hop` seconds apart, by default end to end. With `rows="same"`, `compute`
+        returns a row for each row that it sees and the clock carries over.
+        """
+        length, advance, period = None, Fraction(0), None
+        if seconds is not None:
+            period = Fraction(str(seconds if hop is None else hop))
+            length, advance = Fraction(str(seconds)) * self.clock.rate, period * self.clock.rate
+            require(length >= 1, f"seconds must be at least one row of its input, which has {self.clock}")
+            require(1 <= advance <= length, "hop must be between one row of its input and seconds")
+        require(hop is None or (seconds is not None and rows != "same"), "hop needs seconds to go with it")
+        if rows == "same":
+            return self._derive(partial(steps.Pool, compute, length, advance, None), self.clock, axis)
+        return self._derive(partial(steps.Pool, compute, length, advance, rows), Clock(period, rows), axis)
+
+    def stack(self, *others: Node, **axis: Unpack[Axis]) -> Node:
+        """Join the columns of branches that share a clock."""
+        branches = (self, *others)
+        for other in others:
+            require(
+                other.clock == self.clock,
+                f"branches must share a clock, but {self.name} has {self.clock} and {other.name} has {other.clock}",
+            )
+        shared_unit = self.unit if all(other.unit == self.unit for other in others) else ""
+        joined: Axis = {"columns": _distinct([c for b in branches for c in b.columns]), "unit": shared_unit, **axis}
+        return replace(self._derive(partial(steps.Stack, len(branches)), self.clock, joined), inputs=branches)
+
+    def _derive(self, start: Callable[[], steps.Step], clock: Clock, axis: Axis) -> Node:
+        if "columns" not in axis:
+            axis = {"columns": self.columns, "frequencies": self.centres, "unit": self.unit, "kind": self.kind, **axis}
+        centres = axis.get("frequencies")
+        if centres is not None:
+            centres = np.array(centres, dtype=np.float64)
+            centres.setflags(write=False)
+        unit, kind = axis.get("unit", ""), axis.get("kind", "values")
+        return Node(clock, tuple(axis["columns"]), unit, kind, centres, inputs=(self,), start=start)
+
+    def __repr__(self) -> str:
+        return self.call.text if self.call else f"<unnamed step after {self.inputs[0]!r}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and (self.call or self.work) == (other.call or other.work)
+
+    def __hash__(self) -> int:
+        return hash(self.call or self.work)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # A worker plans the node again, which is lighter than sending its closures and filterbanks.
+        return (self.call.build, ()) if self.call else super().__reduce_ex__(protocol)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Number the second and later uses of a name."""
+    uses: Counter[str] = Counter()
+    taken = set(names)
+    distinct = []
+    for name in names:
+        uses[name] += 1
+        while uses[name] > 1 and f"{name}.{uses[name]}" in taken:
+            uses[name] += 1
+        distinct.append(name if uses[name] == 1 else f"{name}.{uses[name]}")
+    return distinct

@@ -1,0 +1,74 @@
+"""Check an option against its annotation, and give equal values one spelling."""
+
+import math
+import os
+from numbers import Integral, Real
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from soundalike.errors import SoundalikeError, unknown
+
+_WORDS = {
+    int: "a whole number",
+    float: "a finite number",
+    bool: "True or False",
+    str: "text",
+    NoneType: "None",
+    Path: "a path",
+}
+
+
+def normalise(name: str, value: object, annotation: Any) -> object:
+    """`value` in its one spelling: 10 becomes 10.0 for a float, and a list becomes a tuple."""
+    try:
+        return _convert(name, value, annotation)
+    except (TypeError, OverflowError):
+        raise SoundalikeError(f"{name} must be {describe(annotation)}, not {value!r}") from None
+
+
+def describe(annotation: Any) -> str:
+    """An annotation in words."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return " or ".join(map(describe, arguments))
+    if origin is Literal:
+        return " or ".join(map(repr, arguments))
+    if origin is tuple:
+        count = "a list of values" if arguments[-1] is ... else f"{len(arguments)} values"
+        return f"{count}, each {describe(arguments[0])}"
+    return _WORDS.get(annotation, "a literal")
+
+
+def _convert(name: str, value: Any, annotation: Any) -> object:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        for alternative in arguments:
+            try:
+                return _convert(name, value, alternative)
+            except (TypeError, SoundalikeError):
+                continue
+    elif origin is Literal:
+        if value in arguments:
+            return arguments[arguments.index(value)]
+        if isinstance(value, str):
+            raise unknown(name, value, map(str, arguments))
+    elif origin is tuple and isinstance(value, tuple | list):
+        kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
+        if len(kinds) == len(value):
+            return tuple(_convert(name, item, kind) for item, kind in zip(value, kinds, strict=True))
+    elif annotation in (int, float):
+        is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+        if is_number and (annotation is float or isinstance(value, Integral) or value == int(value)):
+            return annotation(value)
+    elif annotation is Path:
+        return Path(os.path.abspath(value))
+    elif annotation in _WORDS:
+        if isinstance(value, annotation):
+            return value
+    elif origin is not tuple:  # no annotation, or one of no known kind: any literal will do
+        if isinstance(value, tuple | list):
+            return tuple(_convert(name, item, Any) for item in value)
+        if isinstance(value, bool | int | float | str | NoneType):
+            return value
+    raise TypeError

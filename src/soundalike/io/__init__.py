@@ -1,0 +1,1 @@
+"""Audio, label files and exports."""

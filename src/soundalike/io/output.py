@@ -1,0 +1,37 @@
+"""Write files so that a failure leaves nothing half-written, and text stays text."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from soundalike.errors import require
+from soundalike.io.folders import AUDIO_SUFFIXES
+
+
+def check_destination(path: str | os.PathLike[str], *, audio: bool = False) -> Path:
+    """Refuse a path that cannot be written, or that would replace a recording."""
+    path = Path(path)
+    require(path.parent.is_dir(), f"{path}: the folder {path.parent} does not exist")
+    require(not path.exists() or path.is_file(), f"{path}: is not a file")
+    is_recording = path.suffix.lower() in AUDIO_SUFFIXES and (path.exists() or not audio)
+    require(not is_recording, f"{path}: that is a recording's name; choose another")
+    require(os.access(path.parent, os.W_OK), f"{path}: the folder {path.parent} is read-only")
+    return path
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], *, audio: bool = False) -> Iterator[Path]:
+    """A scratch path that becomes `path` if the block succeeds."""
+    path = check_destination(path, audio=audio)
+    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def spreadsheet_path(path: str) -> str:
+    """The same relative path, spelt so that a spreadsheet does not run it as a formula."""
+    return f"./{path}" if path.startswith(("=", "+", "-", "@", "\t", "\r")) else path

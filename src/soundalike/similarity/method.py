@@ -1,0 +1,69 @@
+"""What every similarity method provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from soundalike.arrays import Array
+from soundalike.graph import FEATURES, Node
+from soundalike.graph.recipe import Call, Registry
+
+
+class Space(ABC):
+    """A method's distance, fitted to one collection of segments. Lower is closer.
+
+    `signatures` is (segments, rows, columns), and `recordings` numbers the recording of each segment.
+    """
+
+    def __init__(self, signatures: Array, recordings: Array) -> None:
+        self.signatures, self.recordings = signatures, recordings
+
+    @abstractmethod
+    def distances(self, queries: Array) -> Array:
+        """(queries, segments) distances from any signatures."""
+
+    def between(self, members: slice) -> Array:
+        """Distances from some of the collection's own segments."""
+        return self.distances(self.signatures[members])
+
+    def search(self, query: Array) -> Array:
+        """Each segment's distance from the nearest of one query's segments. Far ones may be approximate."""
+        nearest: Array = self.distances(query).min(axis=0)
+        return nearest
+
+
+@dataclass(frozen=True, repr=False)
+class Method:
+    """`signature` describes a whole clip in a fixed number of rows; `space` compares such signatures."""
+
+    signature: Node
+    space: Callable[[Array, Array], Space]
+    call: Call[Method] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.call.definition.name if self.call else "unnamed"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.call.options) if self.call else {}
+
+    def with_options(self, **changes: Any) -> Method:
+        """The same method with some options changed."""
+        return METHODS[self.name](*(self.call.inputs if self.call else ()), **{**self.options, **changes})
+
+    def __repr__(self) -> str:
+        return self.call.text if self.call else self.name
+
+
+METHODS: Registry[Method] = Registry("method", inputs=FEATURES)
+
+method = METHODS.register
+
+
+def as_method(method: Method | str) -> Method:
+    """The method that a name, or a call such as `nmf(rank=25)`, stands for."""
+    return METHODS.parse(method) if isinstance(method, str) else method

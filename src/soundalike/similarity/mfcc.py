@@ -1,0 +1,26 @@
+"""The baseline that any method must beat: the mean and spread of MFCCs."""
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.distances import euclidean
+from soundalike.features import cepstral
+from soundalike.features.pooling import statistics
+from soundalike.similarity.method import Method, Space, method
+
+
+@method
+def mfcc(*, count: int = 20) -> Method:
+    """Euclidean distance between the means and spreads of MFCCs, each standardised across the collection."""
+    return Method(statistics(cepstral.mfcc(count=count), measures=("mean", "std")), StandardisedSpace)
+
+
+class StandardisedSpace(Space):
+    def __init__(self, signatures: Array, recordings: Array) -> None:
+        super().__init__(signatures, recordings)
+        spread = signatures[:, 0].std(axis=0, dtype=np.float64)
+        self.scale = 1 / np.where(spread > 1e-6, spread, 1) / np.sqrt(len(spread))
+        self.vectors = signatures[:, 0] * self.scale
+
+    def distances(self, queries: Array) -> Array:
+        return euclidean(queries[:, 0] * self.scale, self.vectors)

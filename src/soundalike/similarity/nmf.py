@@ -1,0 +1,42 @@
+"""The method of Cauchi et al. (2013): scenes are alike if their salient NMF atoms are."""
+
+from functools import partial
+
+from soundalike.arrays import Array
+from soundalike.dsp.distances import nearest_member
+from soundalike.features.salient_atoms import Description, atoms
+from soundalike.similarity.method import Method, Space, method
+
+
+@method
+def nmf(
+    *,
+    rank: int = 50,
+    sparsity: float = 0.99,
+    iterations: int = 10,
+    keep: int | None = 10,
+    seed: int = 0,
+    description: Description = "cepstra",
+    symmetric: bool = False,
+) -> Method:
+    """Mean distance from each of the query's sparsest NMF atoms to the candidate's nearest."""
+    signature = atoms(
+        rank=rank, sparsity=sparsity, iterations=iterations, keep=keep, seed=seed, description=description
+    )
+    return Method(signature, partial(AtomSpace, symmetric=symmetric))
+
+
+class AtomSpace(Space):
+    def __init__(self, signatures: Array, recordings: Array, symmetric: bool = False) -> None:
+        super().__init__(signatures, recordings)
+        self.symmetric = symmetric
+
+    def distances(self, queries: Array) -> Array:
+        forward = _directed(queries, self.signatures)
+        return (forward + _directed(self.signatures, queries).T) / 2 if self.symmetric else forward
+
+
+def _directed(sources: Array, targets: Array) -> Array:
+    """Eq. 8, as a mean over live atoms so that short clips with few of them stay comparable."""
+    live = sources[..., 0]
+    return nearest_member(sources[..., 1:], live / live.sum(axis=1, keepdims=True).clip(1), targets[..., 1:])

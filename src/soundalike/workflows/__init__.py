@@ -1,0 +1,1 @@
+"""Whole jobs, each joining the layers below into one call."""

@@ -1,0 +1,48 @@
+"""Make a small collection, then index, search and score it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from soundalike.errors import require
+from soundalike.index import Hit, Index
+from soundalike.io.audio import write_wav
+from soundalike.io.output import replacing
+from soundalike.parallel import Progress, in_threads, no_progress
+from soundalike.similarity import DEFAULT_METHODS
+from soundalike.workflows.evaluate import Evaluation, evaluate
+from soundalike.workflows.synthesis import RATE, SCENES, synthesise
+
+TAKES = 6
+FILES = {f"{kind}/{kind}-{take}.wav": (kind, take) for kind in SCENES for take in range(1, TAKES + 1)}
+QUERY = "birds/birds-1.wav"
+
+
+@dataclass(frozen=True)
+class Demo:
+    hits: list[Hit]
+    """What sounds like `QUERY`."""
+    evaluation: Evaluation
+
+
+def make_collection(folder: Path) -> None:
+    """Write the scenes that `folder` lacks, a subfolder for each kind. It must be new, empty or an earlier demo."""
+    is_earlier_demo = (folder / next(iter(FILES))).exists()
+    is_unused = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    require(is_unused or is_earlier_demo, f"{folder}: already holds other files; name a new or empty folder")
+
+    def write(file: str) -> None:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / file, audio=True) as scratch:
+            write_wav(scratch, [synthesise(*FILES[file])], RATE)
+
+    in_threads(write, [file for file in FILES if not (folder / file).exists()])
+
+
+def demo(folder: str | os.PathLike[str], progress: Progress = no_progress) -> Demo:
+    methods = list(dict.fromkeys([*DEFAULT_METHODS, "nmf", "mfcc"]))
+    make_collection(Path(folder))
+    with Index(folder) as index:
+        index.update(methods, progress=progress)
+        hits = index.search(index.folder / QUERY, k=5)
+    return Demo(hits, evaluate(folder, methods))

@@ -1,0 +1,68 @@
+"""The distance from every recording in a folder to every other."""
+
+import csv
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.errors import require
+from soundalike.index import Index
+from soundalike.io.folders import find_audio
+from soundalike.io.output import replacing, spreadsheet_path
+from soundalike.parallel import Progress, no_progress
+from soundalike.similarity import DEFAULT_METHODS, Method, as_method
+from soundalike.similarity.collection import Collection
+
+
+@dataclass(frozen=True)
+class Distances:
+    """A square table of distances, from the file of each row to that of each column. Lower is closer."""
+
+    method: Method
+    collection: Collection
+    problems: dict[str, str]
+    """What was wrong with each faulty file. Those with no audio at all are not in `files`."""
+
+    @property
+    def files(self) -> list[str]:
+        return self.collection.files
+
+    def rows(self) -> Iterator[Array]:
+        """The table a row at a time, without holding all of it."""
+        return self.collection.file_distances(self.method)
+
+    @property
+    def matrix(self) -> Array:
+        return np.array(list(self.rows()))
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        names = [spreadsheet_path(file) for file in self.files]
+        with (
+            replacing(path) as scratch,
+            scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
+        ):
+            writer = csv.writer(file)
+            writer.writerow(["file", *names])
+            for name, row in zip(names, self.rows(), strict=True):
+                writer.writerow([name, *map("{:.7g}".format, row.tolist())])
+
+
+def distances(
+    folder: str | os.PathLike[str],
+    method: Method | str | None = None,
+    *,
+    index: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Distances:
+    """Compare all of a folder's recordings. It reads an index if there is one, and stores nothing."""
+    chosen = as_method(method or DEFAULT_METHODS[0])
+    with Index(folder, index) as source:
+        analyses = source.analyses(find_audio(source.folder), [chosen.signature], jobs, progress)
+    problems = {file: each.problem for file, each in analyses.items() if each.problem}
+    require(any(len(each.spans) for each in analyses.values()), f"{folder}: none of its audio files is usable")
+    readable = {file: each for file, each in analyses.items() if each.seconds}
+    return Distances(chosen, Collection.of(readable, chosen.signature), problems)
