@@ -23,6 +23,10 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 
+# glibc would otherwise hand each freed array back to the kernel, and fault its pages in again for the next.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+
+
 def no_progress(done: float, total: float) -> None:
     """The `Progress` of a caller who does not watch."""
 
@@ -51,7 +55,7 @@ def in_processes(
             yield from ((task, work(task)) for task in waiting)
         return
     # loky, unlike multiprocessing, needs no `__main__` guard and carries features defined in a notebook.
-    pool = loky.get_reusable_executor(len(first), env=_ONE_THREAD)
+    pool = loky.get_reusable_executor(len(first), env=_ONE_THREAD | _KEEP_MEMORY)
     running: dict[Future[Outcome], Task] = {}
     try:
         while True:

@@ -1,6 +1,8 @@
 """Non-negative matrix factorisation: frames (time, bins) ~ activations (time, rank) @ atoms (rank, bins)."""
 
+import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,10 +18,17 @@ TILE = 2**17
 
 def random_start(frames: int, bins: int, rank: int, seed: int) -> tuple[Array, Array]:
     """Half-normal activations and unit-length atoms. The atoms do not depend on `frames`."""
+    # Every segment starts alike, so the numbers are drawn once, with room for the next power of two of frames.
+    atoms, activations = _drawn(1 << frames.bit_length(), bins, rank, seed)
+    return activations[:frames].copy(), atoms.copy()
+
+
+@lru_cache(maxsize=8)
+def _drawn(frames: int, bins: int, rank: int, seed: int) -> tuple[Array, Array]:
     random = np.random.default_rng(seed)
     atoms = np.abs(random.standard_normal((rank, bins), dtype=np.float32)) + FLOOR
     activations = np.abs(random.standard_normal((frames, rank), dtype=np.float32)) + FLOOR
-    return activations, atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
+    return atoms / np.linalg.norm(atoms, axis=1, keepdims=True), activations
 
 
 def sparse_kl_updates(frames: Array, activations: Array, atoms: Array, sparsity: float) -> Iterator[None]:
@@ -28,7 +37,7 @@ def sparse_kl_updates(frames: Array, activations: Array, atoms: Array, sparsity:
     Atoms keep unit Euclidean length; otherwise the penalty would only move scale into them.
     """
     count, bins = frames.shape
-    tiles = batches(count, -(-count // -(-count * bins // TILE)))
+    tiles = batches(count, math.ceil(count / math.ceil(frames.size / TILE)))
     scratch = np.empty((tiles[0].stop, bins), frames.dtype)
     gain, part = np.empty_like(atoms), np.empty_like(atoms)
     every_bin, every_frame = np.ones(bins, frames.dtype), np.ones(count, frames.dtype)
@@ -47,10 +56,12 @@ def sparse_kl_updates(frames: Array, activations: Array, atoms: Array, sparsity:
             if tile.start:
                 gain += part
         use = every_frame @ activations
+        # The update is (gain + atoms use atom_sums) / (use + atoms along_atoms). Each side is divided
+        # by its factor on atoms, which saves a pass and changes only a length that is reset below.
         along_atoms = np.vecdot(gain, atoms)
-        gain += np.multiply(atoms, (use * atom_sums)[:, None], out=part)
-        np.multiply(atoms, along_atoms[:, None], out=part)
-        part += use[:, None]
+        gain *= (1 / (use * atom_sums))[:, None]
+        gain += atoms
+        np.add(atoms, (use / along_atoms)[:, None], out=part)
         gain /= part
         atoms *= gain
         atoms *= (1 / np.sqrt(np.vecdot(atoms, atoms)))[:, None]

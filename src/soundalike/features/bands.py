@@ -52,6 +52,13 @@ def decibels(values: Node, *, floor: float = -100.0) -> Node:
     return values.map(compute, unit="dB", kind="levels")
 
 
+@feature
+def dynamic_range(levels: Node, *, depth: float = 80.0, seconds: float | None = None) -> Node:
+    """Levels raised to within `depth` dB of the highest in each stretch of `seconds`, or in the whole clip."""
+    require(depth > 0, "depth must be above 0 dB")
+    return levels.pool(lambda segment: np.maximum(segment, segment.max() - depth), seconds=seconds, rows="same")
+
+
 declare_input("values", mel)
 declare_input("energies", mel, "energies")
 declare_input("levels", decibels, "levels")

@@ -12,7 +12,7 @@ FRAMES_PER_COMPONENT = 4
 
 @feature
 def mixture(
-    frames: Node, *, components: int = 10, variance_floor: float = 1.0, seed: int = 0, seconds: float | None = None
+    frames: Node, *, components: int = 10, variance_floor: float = 0.01, seed: int = 0, seconds: float | None = None
 ) -> Node:
     """Weight, means and variances of each component of a diagonal Gaussian mixture (Cauchi et al. 2013, eq. 1).
 

@@ -24,7 +24,7 @@ SILENT = 1e-5
 DEAD = 1e-6
 """An atom with less than this share of all activation explains nothing."""
 
-TINY = 1e-4
+TINY = 1e-2
 """A mel band this far below its atom's strongest is one of the paper's "very small values"."""
 
 

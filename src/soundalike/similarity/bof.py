@@ -7,7 +7,8 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.dsp import mixtures
 from soundalike.errors import require
-from soundalike.features.cepstral import mfcc
+from soundalike.features.bands import decibels, dynamic_range, mel
+from soundalike.features.cepstral import cepstrum
 from soundalike.features.frame_mixture import mixture
 from soundalike.features.representations import spectrum
 from soundalike.similarity.method import Method, Space, method
@@ -20,7 +21,9 @@ SHORTLIST = 400
 def bof(*, components: int = 10, samples: int = 2000, seed: int = 0) -> Method:
     """Symmetrised KL divergence between Gaussian mixtures of MFCCs; `samples=0` approximates it without sampling."""
     require(0 <= samples <= 100_000, "samples must be between 0 and 100,000")
-    frames = mfcc(spectrum(size=2048, hop=1024, window="hamming"), count=20, first=1)
+    levels = decibels(mel(spectrum(size=2048, hop=1024, window="hamming"), bands=26))
+    # Without a floor, components are spent on a codec's empty bands.
+    frames = cepstrum(dynamic_range(levels, depth=60), count=20, first=1)
     points = mixtures.sampled_points(samples, len(frames.columns), abs(seed)) if samples else mixtures.component_points
     return Method(mixture(frames, components=components, seed=seed), partial(MixtureSpace, points=points))
 

@@ -14,9 +14,9 @@ def demo(folder: Path, as_json: bool) -> None:
     from soundalike.workflows.demo import FILES, QUERY, demo
     from soundalike.workflows.synthesis import SCENES
 
-    output.notice(f"Synthesising {len(FILES)} scenes in {folder}: {', '.join(SCENES)}.")
     with output.progress_bar("Indexing") as progress:
         result = demo(folder, progress)
+    output.notice(f"Made and indexed {len(FILES)} scenes in {folder}: {', '.join(SCENES)}.")
     if as_json:
         output.print_json(result.evaluation.scores)
         return

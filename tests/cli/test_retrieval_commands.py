@@ -1,0 +1,109 @@
+import csv
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sounds import noise, write
+
+
+def test_index_status_and_search(cli, scenes):
+    (scenes / "broken.wav").write_bytes(b"not audio" * 99)
+    indexed = cli.ok("index", scenes, "--jobs", 1)
+    assert indexed.stdout == ""
+    assert "broken.wav: " in indexed.stderr
+    status = {each["file"]: each for each in cli.json("status", scenes)}
+    assert (status["bells/0.wav"]["seconds"], status["bells/0.wav"]["problem"]) == (3, None)
+    assert status["broken.wav"]["seconds"] == 0
+    assert status["broken.wav"]["problem"] in cli.ok("status", scenes).stdout
+    hits = cli.json("search", scenes, scenes / "engine/0.wav", "-k", 2)
+    assert {hit["file"] for hit in hits} == {"engine/1.wav", "engine/2.wav"}
+    assert hits[0]["distance"] <= hits[1]["distance"]
+    assert hits[0]["file"] in cli.ok("search", scenes, "engine/0.wav").stdout
+
+
+def test_an_index_elsewhere_leaves_the_folder_alone(cli, scenes, tmp_path):
+    cli.ok("index", scenes, "--index", tmp_path / "elsewhere", "-j", 1)
+    assert cli.json("search", scenes, "bells/0.wav", "--index", tmp_path / "elsewhere")
+    assert not (scenes / ".soundalike").exists()
+
+
+def test_distances_are_a_square_table_whose_names_stay_text(cli, scenes, tmp_path):
+    write(scenes / "=1+1,a.wav", noise())
+    cli.ok("distances", scenes, "-o", tmp_path / "d.csv", "-j", 1)
+    header, *rows = csv.reader((tmp_path / "d.csv").read_text().splitlines())
+    assert header[:3] == ["file", "./=1+1,a.wav", "bells/0.wav"]
+    assert [row[0] for row in rows] == header[1:]
+    matrix = np.array([row[1:] for row in rows], float)
+    assert matrix.shape == (10, 10)
+    assert matrix.argmin(axis=1).tolist() == list(range(10))
+
+
+def test_evaluate_with_subfolders_seeds_and_a_report(cli, scenes, tmp_path):
+    (scenes / "bells").rename(scenes / "<b>$x^$")
+    report = tmp_path / "report.html"
+    nmf, mfcc = cli.json("evaluate", scenes, "-m", "nmf", "-m", "mfcc", "--seeds", 2, "--report", report, "-j", 1)
+    assert (nmf["method"], nmf["seeds"], mfcc["seeds"]) == ("nmf", 2, 1)
+    assert (mfcc["p_at_5"], mfcc["chance_p_at_5"]) == pytest.approx((0.4, 0.25))
+    assert min(nmf["map"], mfcc["map"]) > 0.9
+    assert report.read_text().count("<img") == 3
+    assert "<b>" not in report.read_text()
+
+
+def test_items_of_one_group_never_retrieve_each_other(cli, scenes, tmp_path):
+    labels = tmp_path / "labels.csv"
+    labels.write_text("file,label,group\nbells/0.wav,a,1\nbells/1.wav,b,1\nengine/0.wav,a,2\n")
+    (scores,) = cli.json("evaluate", scenes, "--labels", labels, "-m", "mfcc", "-j", 1)
+    assert (scores["queries"], scores["chance_p_at_5"]) == (2, 0.75)
+
+
+def test_a_point_of_the_experiment_equals_evaluating_that_method(cli, scenes, tmp_path):
+    for take in range(3):  # labels that the sound does not give away, so that settings differ
+        (scenes / f"bells/{take}.wav").rename(scenes / ["crickets", "engine", "bells"][take] / "moved.wav")
+    points = cli.json("experiment", scenes, "--trials", 1, "--report", tmp_path / "report.html", "-j", 1)
+    assert len(points) == 4 * 3 * (6 + 9 + 11) + 2
+    chosen = points[::60]
+    methods = [part for point in chosen for part in ("-m", point["method"])]
+    direct = cli.json("evaluate", scenes, *methods, "-j", 1)
+    assert [each["map"] for each in direct] == pytest.approx([point["map"] for point in chosen])
+    assert len({point["map"] for point in chosen}) > 1
+
+
+def test_bad_input_gets_one_line(cli, scenes, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "labels.csv").write_text("file,label\nbells/0.wav,a\nlost.wav,a\n")
+    assert "no such folder" in cli.error("index", tmp_path / "missing")
+    assert "no audio files" in cli.error("index", tmp_path / "empty")
+    assert "did you mean 'nmf'" in cli.error("index", scenes, "-m", "nnf")
+    assert "did you mean 'rank'" in cli.error("index", scenes, "-m", "nmf(rnak=3)")
+    assert "rank must be" in cli.error("evaluate", scenes, "-m", "nmf(rank=0)")
+    assert "--fast" in cli.error("index", scenes, "--fast")
+    assert "no index yet" in cli.error("search", scenes, "bells/0.wav")
+    assert "lost.wav" in cli.error("evaluate", scenes, "--labels", tmp_path / "labels.csv")
+    assert "recording's name" in cli.error("distances", scenes, "-o", scenes / "bells/0.wav")
+    assert "other files" in cli.error("demo", scenes)
+    assert not (scenes / ".soundalike").exists()
+    cli.ok("index", scenes, "-j", 1)
+    assert "no such file" in cli.error("search", scenes, "lost.wav")
+    assert "silence" in cli.error("search", scenes, write(tmp_path / "quiet.wav", np.zeros(9999)))
+    assert "before the start" in cli.error("search", scenes, "bells/0.wav", "--start", 9)
+    assert "end must come after" in cli.error("search", scenes, "bells/0.wav", "--start", 2, "--end", 1)
+
+
+def test_a_folder_with_nothing_usable_fails(cli, tmp_path):
+    (tmp_path / "a.wav").touch()
+    result = cli("index", tmp_path)
+    assert result.exit_code == 1
+    assert "a.wav: " in result.stderr
+
+
+def test_the_demo_runs_as_a_process(tmp_path):
+    run = subprocess.run([sys.executable, "-m", "soundalike", "demo"], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.count("birds/birds-") >= 5
+
+
+def test_help_imports_nothing_heavy():
+    run = subprocess.run([sys.executable, "-X", "importtime", "-m", "soundalike", "-h"], capture_output=True, text=True)
+    assert "search" in run.stdout
+    assert "numpy" not in run.stderr
