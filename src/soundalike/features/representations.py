@@ -27,7 +27,7 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
     def compute(frames: Block) -> Block:
         from scipy.fft import rfft
 
-        return np.abs(rfft(frames[:, :, 0] * taper))
+        return np.asarray(np.abs(rfft(frames[:, :, 0] * taper)))
 
     columns = [f"spectrum_{i}" for i in range(len(hz))]
     return audio.slide(compute, size=size, step=hop, columns=columns, frequencies=hz, kind="magnitudes")
