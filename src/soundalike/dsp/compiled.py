@@ -1,0 +1,55 @@
+"""Loops that numba compiles on first use and caches on disk."""
+
+import logging
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+# Enough freedom to vectorise sums, and none that changes what infinity and NaN do.
+_ARITHMETIC = {"contract", "reassoc", "nsz", "arcp"}
+
+
+class compiled(Generic[Arguments, Outcome]):
+    """Decorator for a module-level loop. numba is imported when the loop is first called.
+
+    Compiled loops may call one another. Division by zero gives infinity or NaN, as in NumPy. Each new
+    dtype or memory layout of an argument compiles the loop again, so pass contiguous arrays of one dtype.
+    """
+
+    def __init__(self, function: Callable[Arguments, Outcome]) -> None:
+        self.py_func = function
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
+        outcome: Outcome = self._dispatcher(*arguments, **options)
+        return outcome
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+        from numba.core import event
+
+        dispatcher = numba.njit(cache=True, nogil=True, fastmath=_ARITHMETIC, error_model="numpy")(self.py_func)
+        name = self.py_func.__name__
+
+        class Notice(event.Listener):  # type: ignore[misc]
+            def on_start(self, started: Any) -> None:
+                if started.data["dispatcher"] is dispatcher:
+                    logging.getLogger("soundalike").warning("compiling %s; later runs will not need to", name)
+
+            def on_end(self, ended: Any) -> None:
+                pass
+
+        event.register("numba:compile", Notice())
+        return dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        """How numba sees this object when another loop calls it."""
+        return self._dispatcher._numba_type_
+
+    def __reduce__(self) -> str:
+        return self.py_func.__name__
