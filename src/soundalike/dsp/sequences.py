@@ -1,0 +1,102 @@
+"""How the columns of (rows, columns) change in time: derivatives, modulation spectra and autoregression."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from soundalike.arrays import Array
+from soundalike.dsp.summaries import Scatter, ratio
+
+RIDGE = 1e-9
+"""Added to each unit variance of a regression, which settles it where columns repeat or rows are too few."""
+
+
+@lru_cache(maxsize=32)
+def derivative_weights(width: int, order: int) -> Array:
+    """Weights that give the derivative of the least-squares polynomial of `order` through `width` rows."""
+    powers = np.vander(np.arange(width) - width // 2, order + 1).astype(np.float64)
+    return np.asarray(math.factorial(order) * np.linalg.pinv(powers)[0], dtype=np.float32)
+
+
+def derivative(rows: Array, width: int = 9, order: int = 1) -> Array:
+    """The `delta` feature of rows that are all in memory: the first and last row repeat beyond the ends."""
+    padded = rows[np.clip(np.arange(len(rows) + width - 1) - width // 2, 0, len(rows) - 1)]
+    return np.asarray(derivative_weights(width, order) @ sliding_window_view(padded, width, axis=0).mT)
+
+
+def covering_windows(rows: Array, size: int, step: int, own: slice = slice(None)) -> Array:
+    """A copy of the windows that start every `step` rows within `own`, shaped (windows, size, columns).
+
+    One more window ends at the last row, if that would be missed. Fewer rows than `size` are one window.
+    """
+    size = min(size, len(rows))
+    first, stop, _ = own.indices(len(rows))
+    starts = list(range(first, min(stop, len(rows) - size + 1), step))
+    if stop == len(rows) and len(rows) - size not in starts:
+        starts.append(len(rows) - size)
+    return np.asarray(sliding_window_view(rows, size, axis=0).mT[starts])
+
+
+def periodograms(windows: Array, size: int) -> Array:
+    """Variance at each of `size` // 2 + 1 frequencies, summed over `windows` (windows, rows, columns).
+
+    Each window loses its mean, is tapered by a Hann window and is padded to `size`.
+    """
+    from scipy.fft import rfft
+
+    length = windows.shape[1]
+    taper = np.square(np.sin(np.pi * np.arange(length) / length)).astype(windows.dtype)
+    centred = windows - windows[:, :1]  # exact for a constant, whose mean would be rounded
+    centred -= np.full((1, length), 1 / length, windows.dtype) @ centred
+    centred *= taper[:, None]
+    power = np.abs(rfft(centred, size, axis=1)).astype(np.float64)
+    total = np.einsum("wfc,wfc->fc", power, power) / (size * float(taper @ taper) or 1)
+    total[1 : (size + 1) // 2] *= 2
+    return np.asarray(total)
+
+
+def modulation_power(rows: Array, size: int = 128) -> Array:
+    """Welch's spectrum of each column from half-overlapping windows, shaped (`size` // 2 + 1, columns)."""
+    windows = covering_windows(rows, size, size // 2)
+    return periodograms(windows, size) / len(windows)
+
+
+def modulation_bands(size: int, rate: float, edges: ArrayLike) -> Array:
+    """The share of each frequency of `modulation_power` between consecutive `edges` in Hz, shaped (bands, bins)."""
+    bounds = np.clip((np.arange(size // 2 + 2) - 0.5) * rate / size, 0, rate / 2)
+    below = np.clip((np.asarray(edges, dtype=np.float64)[:, None] - bounds[:-1]) / np.diff(bounds), 0, 1)
+    return np.diff(below, axis=0)
+
+
+def spectral_shape(power: Array, hz: Array) -> Array:
+    """Centroid, width, skewness and excess kurtosis of each column of (bins, columns); 0 where undefined."""
+    shares = ratio(power, power.sum(axis=0))
+    centroid = hz @ shares
+    offsets = hz[:, None] - centroid
+    squares = shares * offsets * offsets
+    variance, third, fourth = (each.sum(axis=0) for each in (squares, squares * offsets, squares * offsets * offsets))
+    width = np.sqrt(variance)
+    return np.array([centroid, width, ratio(third, width**3), ratio(fourth, variance**2) - 3 * (variance > 0)])
+
+
+def lagged_scatter(rows: Array, order: int, *, diagonal: bool, own: slice = slice(None)) -> Scatter:
+    """Scatter of each row of `own` beside the `order` rows before it: of each column alone if `diagonal`."""
+    first, stop, _ = own.indices(len(rows))
+    first = max(first, order)
+    count = max(0, stop - first)
+    lags = [rows[first - lag :][:count] for lag in range(order + 1)]
+    return Scatter.of(np.stack([lag.T for lag in lags], axis=2) if diagonal else np.concatenate(lags, axis=1))
+
+
+def regress(scatter: Scatter, targets: int) -> tuple[Array, Array, Array]:
+    """Least squares of the first `targets` columns on the rest: intercepts, (rest, targets) weights, errors' spread."""
+    std, correlation = scatter.std, scatter.correlation
+    among, across = correlation[..., targets:, targets:], correlation[..., targets:, :targets]
+    standard = np.linalg.solve(among + RIDGE * np.eye(among.shape[-1]), across)
+    weights = ratio(standard * std[..., None, :targets], std[..., targets:, None])
+    intercepts = scatter.mean[..., :targets] - (scatter.mean[..., targets:, None] * weights).sum(axis=-2)
+    unexplained = np.maximum(1 - (standard * across).sum(axis=-2), 0)
+    return intercepts, weights, std[..., :targets] * np.sqrt(unexplained)
