@@ -1,0 +1,202 @@
+"""Run the updates with momentum, and never return a worse cost than one already reached."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.devices import Tensor, like, namespace, on_device, to_numpy
+from soundalike.dsp.nmf.coordinate import coordinate_updates
+from soundalike.dsp.nmf.cost import FLOOR, Cost
+from soundalike.dsp.nmf.lags import as_rows
+from soundalike.dsp.nmf.multiplicative import bold_exponent, multiplicative_updates
+from soundalike.dsp.nmf.starts import random_start
+from soundalike.errors import require
+
+QUIETEST = 1e-9
+"""Frames are raised to this share of their mean, since a zero has no Itakura-Saito divergence."""
+
+CHECK = 10
+"""Iterations between two looks at the cost."""
+
+MOMENTUM = 0.95
+ADDITIVE_MOMENTUM = 0.88
+
+LEAP = 1.3
+"""Momentum multiplies or divides a value by at most this."""
+
+KL = Cost()
+
+
+@dataclass(frozen=True)
+class Factorisation:
+    """`atoms` has the fixed ones first, as they were given. Learnt ones have unit Euclidean length."""
+
+    activations: Array
+    atoms: Array
+    costs: Array
+    """After every tenth iteration and the last: (checks, *batch), never rising."""
+    iterations: int
+
+
+def factorise(
+    frames: Array,
+    rank: int,
+    *,
+    lags: int | None = None,
+    fixed: Array | None = None,
+    cost: Cost = KL,
+    iterations: int = 100,
+    tolerance: float = 0.0,
+    seed: int = 0,
+    start: tuple[Array, Array] | None = None,
+    level: float | None = None,
+    device: str | None = None,
+) -> Factorisation:
+    """Learn `rank` atoms, which may be 0, beside any `fixed` ones, for each segment of `frames` (..., time, bins).
+
+    With `lags`, atoms are patches (..., atoms, lags, bins). `start` gives all activations and the atoms to learn,
+    for frames divided by `level`, which is each segment's mean by default. A segment is done when ten iterations
+    lower its cost by less than the share `tolerance`. `device` names a PyTorch device to compute on.
+    """
+    require(iterations >= 1, f"iterations must be at least 1, not {iterations}")
+    frames, levels = _scaled(frames, level)
+    held = _held_patches(frames, lags, fixed)
+    count = held.shape[-3]
+    require(rank >= 0 and rank + count >= 1, f"rank must be at least {0 if count else 1}, not {rank}")
+    require(len(cost.groups) in (0, rank + count), f"groups must name a group for each of {rank + count} atoms")
+    lengths = _lengths(held)
+    activations, patches = _start(frames, held / lengths[..., None, None], rank, seed, start)
+    problem = [on_device(each, device) for each in (frames, activations, patches)]
+    costs, done = _descend(*problem, cost=cost, fixed=count, iterations=iterations, tolerance=tolerance)
+    activations, patches = to_numpy(problem[1]), to_numpy(problem[2])
+    learnt = _lengths(patches[..., count:, :, :])
+    activations = activations * (levels * np.concatenate([1 / lengths, learnt], axis=-1)[..., None, :])
+    patches = np.concatenate([held, patches[..., count:, :, :] / learnt[..., None, None]], axis=-3)
+    return Factorisation(activations, patches if lags else patches[..., 0, :], costs, done)
+
+
+def activations_of(
+    frames: Array, atoms: Array, *, level: float, cost: Cost = KL, iterations: int = 50, device: str | None = None
+) -> Array:
+    """Activations of fixed `atoms` (rank, bins) of unit length. A frame's do not depend on the other frames."""
+    frames, _ = _scaled(frames, level)
+    patches = np.maximum(atoms[:, None, :], FLOOR, dtype=frames.dtype, order="C")
+    even = np.repeat(frames.sum(axis=-1, keepdims=True) / patches.sum(), len(atoms), axis=-1)
+    frames, activations, patches = (on_device(each, device) for each in (frames, even, patches))
+    updates = _updates(frames, activations, patches, cost, len(atoms))
+    momentum = _Momentum([activations], _is_euclidean(cost, patches))
+    for iteration in range(iterations):
+        next(updates)
+        if iteration < iterations - 3:  # the last steps settle what momentum overshot
+            momentum.push(np.array(min(0.8, iteration / (iteration + 3))))
+    return to_numpy(activations) * level
+
+
+def _descend(
+    frames: Tensor, activations: Tensor, patches: Tensor, *, cost: Cost, fixed: int, iterations: int, tolerance: float
+) -> tuple[Array, int]:
+    xp, batch = namespace(frames), frames.shape[:-2]
+    factors = [activations, as_rows(patches)[..., fixed * patches.shape[-2] :, :]]
+    updates = _updates(frames, activations, patches, cost, fixed)
+    momentum = _Momentum(factors, _is_euclidean(cost, patches))
+    kept = [xp.asarray(factor, copy=True) for factor in factors]
+    costs, active = [np.full(batch, np.inf)], np.ones(batch, bool)
+    age, most = np.zeros(batch), np.full(batch, ADDITIVE_MOMENTUM if momentum.additive else MOMENTUM)
+    for done in range(1, iterations + 1):
+        next(updates)
+        if done % CHECK == 0 or done == iterations:
+            now = cost.total(frames, activations, patches, fixed)
+            better = active & (now < costs[-1])
+            active &= ~np.where(better, costs[-1] - now < tolerance * now, most < 0.1)
+            costs.append(np.where(better, now, costs[-1]))
+            accepted = like(better, frames)[..., None, None] > 0
+            for factor, best in zip(factors, kept, strict=True):
+                best[...] = factor[...] = xp.where(accepted, factor, best)
+            age, most = age * better, np.where(better, most, most * 0.7)
+            if done == iterations or not active.any():
+                break
+        momentum.push(np.minimum(most, age / (age + 1)))
+        age += 1
+    return np.array(costs[1:]), done
+
+
+def _is_euclidean(cost: Cost, patches: Tensor) -> bool:
+    return bool(cost.beta == 2 and patches.shape[-2] == 1)
+
+
+def _updates(frames: Tensor, activations: Tensor, patches: Tensor, cost: Cost, fixed: int) -> Iterator[None]:
+    # With atoms of any length, a penalty would only move scale from one factor to the other.
+    if _is_euclidean(cost, patches):
+        return coordinate_updates(frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised)
+    exponent = bold_exponent(cost.beta)
+    return multiplicative_updates(
+        frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised, exponent=exponent
+    )
+
+
+class _Momentum:
+    """Carries factors further along their last step: by its difference if `additive`, and else by its ratio."""
+
+    def __init__(self, factors: list[Tensor], additive: bool) -> None:
+        self.xp, self.factors, self.additive = namespace(factors[0]), factors, additive
+        self.earlier = [self.xp.asarray(factor, copy=True) for factor in factors]
+
+    def push(self, share: Array) -> None:
+        xp = self.xp
+        share = like(share, self.factors[0])[..., None, None]
+        for factor, earlier in zip(self.factors, self.earlier, strict=True):
+            if self.additive:
+                step = factor - earlier
+                earlier[...] = factor
+                step *= share
+                factor += step
+                xp.clip(factor, FLOOR, np.inf, out=factor)
+            else:
+                step = factor / earlier
+                earlier[...] = factor
+                xp.clip(step, 1 / LEAP, LEAP, out=step)
+                step *= share
+                step += 1 - share
+                factor *= step
+
+
+def _scaled(frames: Array, level: float | None) -> tuple[Array, Array]:
+    require(frames.ndim >= 2 and frames.size, f"frames must be (time, bins) and not empty, not {frames.shape}")
+    require(frames.min() >= 0 and np.isfinite(frames.max()), "frames must be finite and not negative, unlike decibels")
+    precision = np.float32 if frames.dtype == np.float32 else np.float64
+    means = frames.mean(axis=(-2, -1), keepdims=True) if level is None else np.asarray(level)
+    levels = means.astype(precision)
+    scaled = np.divide(frames, np.where(levels > 0, levels, 1), dtype=precision, order="C")
+    return np.maximum(scaled, QUIETEST, out=scaled), levels
+
+
+def _held_patches(frames: Array, lags: int | None, fixed: Array | None) -> Array:
+    require(lags is None or lags >= 1, f"lags must be at least 1, not {lags}")
+    shape = (lags, frames.shape[-1]) if lags else frames.shape[-1:]
+    fixed = np.zeros((0, *shape)) if fixed is None else np.asarray(fixed)
+    require(
+        fixed.ndim > len(shape) and fixed.shape[-len(shape) :] == shape,
+        f"each fixed atom must have the shape {shape}, but all of them have {fixed.shape}",
+    )
+    require((fixed >= 0).all() and np.isfinite(fixed).all(), "fixed atoms must be finite and not negative")
+    patches = (fixed if lags else fixed[..., None, :]).astype(frames.dtype)
+    return np.broadcast_to(patches, (*frames.shape[:-2], *patches.shape[-3:]))
+
+
+def _lengths(patches: Array) -> Array:
+    lengths = np.sqrt(np.square(patches).sum(axis=(-2, -1)))
+    return np.where(lengths > 0, lengths, 1)
+
+
+def _start(frames: Array, held: Array, rank: int, seed: int, start: tuple[Array, Array] | None) -> tuple[Array, Array]:
+    *batch, count, lags, bins = held.shape
+    if start is None:
+        activations, atoms = random_start(frames.shape[-2], lags * bins, count + rank, seed)
+        start = activations / ((count + rank) * (lags / bins) ** 0.5), atoms[count:]  # a model of about mean 1
+    learnt = start[1].reshape(*(batch if start[1].size > rank * lags * bins else ()), rank, lags, bins)
+    patches = np.concatenate([held, np.broadcast_to(learnt, (*batch, rank, lags, bins))], axis=-3)
+    activations = np.broadcast_to(start[0], (*frames.shape[:-1], count + rank))
+    activations, patches = (np.maximum(each, FLOOR, dtype=frames.dtype, order="C") for each in (activations, patches))
+    return activations, patches
