@@ -1,8 +1,12 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 
@@ -13,8 +17,35 @@ method = click.option("--method", "-m", metavar="M", help=METHOD_HELP)
 methods = click.option("--method", "-m", "methods", metavar="M", multiple=True, help=f"{METHOD_HELP} Repeatable.")
 index_path = click.option("--index", "index_path", type=PATH, help="Where the index is.  [default: FOLDER/.soundalike]")
 jobs = click.option("--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Workers.  [default: all cores]")
-labels = click.option(
-    "--labels", type=PATH, help="A file,label[,group] table.  [default: FOLDER/labels.csv, or else subfolder names]"
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+channel = click.option(
+    "--channel", type=click.IntRange(0), metavar="N", help="Use only this channel, counted from 1; 0 mixes them all."
 )
+labels = click.option(
+    "--labels",
+    type=PATH,
+    help="A CSV, DCASE, Raven or Audacity file, or a folder of them.  "
+    "[default: FOLDER/labels.csv, or else subfolder names]",
+)
+columns = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="ROLE=NAME",
+    callback=lambda _context, _option, pairs: dict(pair.partition("=")[::2] for pair in pairs),
+    help="Name a column of the labels, as in label=Species. Repeatable.",
+)
+recording = click.option("--recording", metavar="FILE", help="The recording that labels with no file column are of.")
+from_index = click.option("--from-index", is_flag=True, help="Use the labels that are stored in the index.")
 report = click.option("--report", type=PATH, metavar="FILE.html", help="Also write a page of tables and figures.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON list of objects.")
+export_format = click.option(
+    "--format",
+    type=click.Choice(["csv", "raven", "audacity", "clips"]),
+    help="What to export.  [default: csv for a .csv name, raven for .txt]",
+)
+
+
+def label_choices(command: Command) -> Command:
+    """The options that go with `labels`."""
+    return columns(recording(from_index(command)))

@@ -1,67 +1,152 @@
-"""Whole-file labels, from a table or from the names of subfolders."""
+"""The labels of a folder's recordings, from label files or from the names of subfolders."""
 
-import csv
-import io
 import os
 import posixpath
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 from soundalike.errors import SoundalikeError, require
+from soundalike.io.folders import AUDIO_SUFFIXES
+from soundalike.io.label_tables import Label as Label
+from soundalike.io.label_tables import parse_labels
+from soundalike.io.tables import at_line
+
+Tables: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+"""A label file, a folder of them, or several of either."""
+
+LABELS_FILE = "labels.csv"
+TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".ann")
 
 
-@dataclass(frozen=True)
-class Label:
-    """What a recording, or its stretch from `start` to `end` seconds, holds."""
-
-    file: str
-    """Relative to the folder, with forward slashes."""
-    label: str
-    group: str | None = None
-    """Names what several files were cut from. They never retrieve each other or straddle a split."""
-    fold: str | None = None
-    start: float | None = None
-    end: float | None = None
-
-
-def folder_labels(folder: Path, files: Sequence[str], table: str | os.PathLike[str] | None = None) -> list[Label]:
-    """Labels for a folder's `files`: from `table`, else its own labels.csv, else its subfolders' names."""
-    if table is None and (folder / "labels.csv").is_file():
-        table = folder / "labels.csv"
+def folder_labels(
+    folder: Path,
+    files: Sequence[str],
+    table: Tables | None = None,
+    columns: Mapping[str, str] | None = None,
+    recording: str | None = None,
+) -> list[Label]:
+    """Named labels for a folder's `files`: from `table`, else its own labels.csv, else its subfolders' names."""
+    if table is None and (folder / LABELS_FILE).is_file():
+        table = folder / LABELS_FILE
     if table is not None:
-        return _read_table(Path(table), folder, set(files))
+        labels = [label for label in read_labels(folder, files, table, columns, recording) if label.label]
+        require(labels, f"{table}: holds no labels")
+        return labels
     labels = [Label(file, file.split("/")[0]) for file in files if "/" in file]
     require(labels, f"{folder}: no labels; give a file,label table with --labels, or a subfolder for each label")
     return labels
 
 
-def _read_table(table: Path, folder: Path, files: set[str]) -> list[Label]:
-    try:
-        text = table.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise SoundalikeError(f"{table}: {error.strerror}") from None
-    except UnicodeError:
-        raise SoundalikeError(f"{table}: is not UTF-8 text; save it as CSV UTF-8") from None
-    labels = []
-    for line, row in _rows(table, text):
-        file = posixpath.normpath(row.get("file", "").replace("\\", "/"))
-        require(file in files, f"{table}, line {line}: {row.get('file')!r} is not a recording in {folder}")
-        require(row.get("label"), f"{table}, line {line}: {file} has no label")
-        labels.append(Label(file, row["label"], row.get("group") or None, row.get("fold") or None))
-    require(labels, f"{table}: holds no labels")
+def read_labels(
+    folder: Path,
+    files: Sequence[str],
+    table: Tables,
+    columns: Mapping[str, str] | None = None,
+    recording: str | None = None,
+) -> list[Label]:
+    """Every label in `table`, each matched to one of `files`.
+
+    `columns` names columns by role, as in {"label": "Species"}. A table that names no files is of `recording`, or
+    else of the one that it is named after.
+    """
+    finder, labels = FileFinder(folder, files), []
+    for path in _paths(table):
+        for line, label in parse_labels(path, columns).items():
+            with at_line(path, line):
+                name = label.file or recording
+                labels.append(replace(label, file=finder.find(name, path) if name else finder.namesake(path)))
     return labels
 
 
-def _rows(table: Path, text: str) -> list[tuple[int, dict[str, str]]]:
-    for separator in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            for cells in reader:
-                header = [cell.strip().lower() for cell in cells]
-                if {"file", "label"} <= set(header):
-                    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-                    return [(line, dict(zip(header, row, strict=False))) for line, row in rows if any(row)]
-        except csv.Error as error:
-            raise SoundalikeError(f"{table}, line {reader.line_num}: {error}") from None
-    raise SoundalikeError(f"{table}: needs a header row with the columns file and label")
+def listed_files(folder: Path, files: Sequence[str], table: Tables) -> list[str]:
+    """The files that a list, such as a train or test list, names. It may have labels too."""
+    finder, listed = FileFinder(folder, files), []
+    for path in _paths(table):
+        for line, label in parse_labels(path, names_only=True).items():
+            with at_line(path, line):
+                listed.append(finder.find(label.file, path) if label.file else finder.namesake(path))
+    return list(dict.fromkeys(listed))
+
+
+def _paths(table: Tables) -> list[Path]:
+    if not isinstance(table, str | os.PathLike):
+        return [path for each in table for path in _paths(each)]
+    if not Path(table).is_dir():
+        return [Path(table)]
+    inside = (path for path in Path(table).rglob("[!.]*") if path.suffix.lower() in TABLE_SUFFIXES and path.is_file())
+    paths = sorted(inside)
+    require(paths, f"{table}: holds no label files")
+    return paths
+
+
+class FileFinder:
+    """Finds the recording that a table means, though it may give more or less of the path, or another case."""
+
+    def __init__(self, folder: Path, files: Sequence[str]) -> None:
+        self._folder, self._files = folder, set(files)
+        self._found: dict[tuple[str, Path], list[str]] = {}
+        self._by_stem: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+        for file in files:
+            parts = _parts(file)
+            self._by_stem[parts[-1]].append((file, parts))
+
+    def find(self, name: str, table: Path) -> str:
+        found = self._matches(name, table)
+        require(found, f"{name!r} is not a recording in {self._folder}")
+        if len(found) > 1:
+            raise SoundalikeError(f"{name!r} could be {found[0]} or {found[1]}; give more of its path")
+        return found[0]
+
+    def namesake(self, table: Path) -> str:
+        """The recording `x.wav` of a table called `x.txt`, `x.Table.1.selections.txt` or `x_labels.txt`."""
+        name = table.name
+        while "." in name:
+            name = name.rpartition(".")[0]
+            for stem in (name, re.sub(r"[-_ ]+(labels?|annotations?|selections?)$", "", name, flags=re.IGNORECASE)):
+                if self._matches(stem, table):
+                    return self.find(stem, table)
+        require(len(self._files) == 1, f"no recording in {self._folder} has this table's name; give --recording FILE")
+        return next(iter(self._files))
+
+    def _matches(self, name: str, table: Path) -> list[str]:
+        if name in self._files:
+            return [name]
+        if (name, table) not in self._found:
+            self._found[name, table] = self._search(name, table)
+        return self._found[name, table]
+
+    def _search(self, name: str, table: Path) -> list[str]:
+        path = posixpath.normpath(name.replace("\\", "/"))
+        for exact in (name.removeprefix("./"), path):
+            if exact in self._files:
+                return [exact]
+        parts, beside = _parts(path), _parts(Path(os.path.abspath(table.parent / path)).as_posix())
+        namesakes = self._by_stem.get(parts[-1], [])
+        # One path must end with the other: siteB/1.wav is never siteA/1.wav.
+        fitting = [(file, own) for file, own in namesakes if own[-len(parts) :] == parts[-len(own) :]]
+        if not fitting and re.match("/|[A-Za-z]:/", path) and not Path(path).is_relative_to(self._folder.absolute()):
+            return [file for file, _ in namesakes]  # a path on another machine
+        suffix = posixpath.splitext(path)[1].lower()
+        ranks = {
+            file: (
+                min(len(own), len(parts)),
+                own == parts,
+                own == beside[-len(own) :] and len(own) > len(parts),
+                file.lower().endswith(suffix),
+            )
+            for file, own in fitting
+        }
+        best = max(ranks.values(), default=None)
+        return [file for file, rank in ranks.items() if rank == best]
+
+
+def _parts(path: str) -> list[str]:
+    """A path's names, without case or an audio extension."""
+    path = unicodedata.normalize("NFC", path).casefold()
+    stem, suffix = posixpath.splitext(path)
+    return (stem if suffix in AUDIO_SUFFIXES else path).split("/")

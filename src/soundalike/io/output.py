@@ -1,12 +1,14 @@
 """Write files so that a failure leaves nothing half-written, and text stays text."""
 
+import csv
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from soundalike.errors import require
 from soundalike.io.folders import AUDIO_SUFFIXES
+from soundalike.io.tables import FORMULA_SIGNS
 
 
 def check_destination(path: str | os.PathLike[str], *, audio: bool = False) -> Path:
@@ -34,4 +36,14 @@ def replacing(path: str | os.PathLike[str], *, audio: bool = False) -> Iterator[
 
 def spreadsheet_path(path: str) -> str:
     """The same relative path, spelt so that a spreadsheet does not run it as a formula."""
-    return f"./{path}" if path.startswith(("=", "+", "-", "@", "\t", "\r")) else path
+    return f"./{path}" if path.startswith(FORMULA_SIGNS) else path
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text behind the apostrophe that stops a spreadsheet from running it. `read_table` takes that off again."""
+    return f"'{text}" if text.lstrip("'").startswith(FORMULA_SIGNS) else text
+
+
+def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) -> None:
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+        csv.writer(file).writerows(rows)
