@@ -2,22 +2,31 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
-import av
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.errors import SoundalikeError, require
+from soundalike.errors import require
+from soundalike.io.mixing import Mix
+from soundalike.io.mixing import mix_down as mix_down
+from soundalike.io.seeking import SeekTable
+from soundalike.io.source import BLOCK, Source, UnreachableAudioError
+from soundalike.io.source import UnreadableAudioError as UnreadableAudioError
+from soundalike.io.wav import PcmSource, float_header, pcm_source
 
-# FFmpeg also follows playlists and the like, which would let one file open others.
-CONTAINERS = "wav,w64,aiff,au,caf,flac,ogg,mp3,aac,ac3,eac3,mov,matroska,asf,amr,ape,tta,wv,nistsphere"
+RATES = range(100, 2_000_001)
 
-BLOCK = 2**16
+PROBE = 4
+"""Blocks at the start of a file that decide how its channels are mixed: 6 s at 44.1 kHz."""
+
+LOUDEST = 1e12
+"""Beyond any recording, even one that stores 32-bit integers as floats."""
 
 
 @dataclass(frozen=True)
@@ -27,100 +36,139 @@ class Clip:
     path: str | os.PathLike[str]
     start: float = 0.0
     end: float | None = None
+    channel: int | None = None
+    """Counted from 1. None or 0 mixes all channels."""
+    seek_table: SeekTable | None = field(default=None, compare=False, repr=False)
+    """Takes a reader straight to `start` in a long MP3 file. `Index.locate` supplies it."""
 
     def __post_init__(self) -> None:
-        require(0 <= self.start < math.inf, f"{self.path}: start must be 0 s or later, not {self.start:g}")
+        require(0 <= self.start < 1e9, f"{self.path}: start must be 0 s or later, not {self.start:g}")
         require(self.end is None or self.start < self.end < math.inf, f"{self.path}: end must come after start")
+        require((self.channel or 0) >= 0, f"{self.path}: channels are counted from 1")
 
 
-class UnreadableAudioError(SoundalikeError):
-    """A file that gives no audio at all."""
-
-    def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(path, cause)
-        self.path, self.cause = path, cause
-
-    def __str__(self) -> str:
-        return f"{self.path}: {self.cause}"
+class PastTheEndError(UnreadableAudioError):
+    """A stretch that starts after its recording ends."""
 
 
 class Decoder:
-    """One pass over a file's audio. Lengths count decoded samples, whatever the header says."""
+    """A file's audio. Lengths count decoded samples, whatever the header says."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
-        self.samples = 0
-        self.problem: str | None = None
-        """What was wrong with the audio that has been decoded so far."""
-        with ExitStack() as resources:
-            try:
-                file = resources.enter_context(self.path.open("rb"))
-                if not file.peek(1):
-                    raise UnreadableAudioError(self.path, "the file is empty")
-                options = {"format_whitelist": CONTAINERS}
-                container = av.open(file, "r", container_options=options, metadata_errors="replace")
-                self._container = resources.enter_context(container)
-            except av.FFmpegError:
-                raise UnreadableAudioError(self.path, "not audio in any known format") from None
-            except OSError as error:
-                raise UnreadableAudioError(self.path, f"cannot be read: {error.strerror}") from None
-            self._frames = self._decode()
-            self._first = next(self._frames, None)
-            if self._first is None:
-                raise UnreadableAudioError(self.path, "holds no audio that can be decoded")
-            self.rate: int = self._first.sample_rate
-            self.channels: int = self._first.layout.nb_channels
+    def __init__(
+        self, path: str | os.PathLike[str], channel: int | None = None, seek_table: SeekTable | None = None
+    ) -> None:
+        self.path, self.channel, self._seek_table = Path(path), channel, seek_table
+        self._mix: Mix | None = None
+        self._remixed = self._has_bad_samples = False
+        with ExitStack() as resources, self._reporting_errors():
+            file = resources.enter_context(self.path.open("rb"))
+            self._require(file.peek(1), "the file is empty")
+            source: Source | None = pcm_source(file)
+            if source is None:
+                from soundalike.io.ffmpeg import FfmpegSource
+
+                source = FfmpegSource(file, self.path, seek_table)
+            resources.callback(source.close)
+            self._source, self.rate, self.channels = source, source.rate, source.channels
+            self._require(source.expected != 0, "holds no audio that can be decoded")
+            self._require(self.rate in RATES, f"its header gives an impossible sample rate, {self.rate} Hz")
+            self._require((channel or 0) <= self.channels, f"has no channel {channel}, only {self.channels}")
             self._resources = resources.pop_all()
+
+    @classmethod
+    def of(cls, clip: Clip) -> Self:
+        """A decoder for a clip's file and channel."""
+        return cls(clip.path, clip.channel, clip.seek_table)
 
     @property
     def seconds(self) -> float:
-        """Audio decoded so far."""
-        return self.samples / self.rate
+        """How far decoding has come."""
+        return min(self._source.reached, self._length) / self.rate
+
+    @property
+    def expected_seconds(self) -> float:
+        """The length that the file seems to have, or 0. It is for planning: only decoding tells the truth."""
+        return (self._seek_table.length if self._seek_table else self._source.expected or 0) / self.rate
+
+    @property
+    def problem(self) -> str | None:
+        """What was wrong with the audio that has been decoded so far."""
+        bad_samples = "holds samples that are not numbers; they are read as silence" if self._has_bad_samples else None
+        return self._source.problem or bad_samples
+
+    @property
+    def mix(self) -> str:
+        """What has been done to make one signal of the channels."""
+        if self._mix is None:
+            return f"channel {self.channel}" if self.channel and self.channels > 1 else "mono"
+        return f"{self._mix}{'; inverted where the channels cancel' if self._remixed else ''}"
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The comments of a compressed file, by lower-case name."""
+        return getattr(self._source, "tags", {})
+
+    def survey(self, check: Callable[[], None] = lambda: None) -> SeekTable | None:
+        """A seek table, if the format needs one. That takes a pass through the file, which calls `check` often."""
+        if self._seek_table is None and not isinstance(self._source, PcmSource):
+            with self._reporting_errors():
+                self._seek_table = self._source.survey(check)  # type: ignore[attr-defined]
+        return self._seek_table
 
     def blocks(self, start: float = 0.0, end: float | None = None) -> Iterator[Array]:
         """Mono samples from `start` to `end` seconds."""
-        first, stop = round(start * self.rate), None if end is None else round(end * self.rate)
-        for frame in self._joined_frames():
-            at = self.samples
-            self.samples += frame.samples
-            if self.samples > first:
-                yield self._mono(frame)[max(0, first - at) : None if stop is None else stop - at]
-            if stop is not None and self.samples >= stop:
-                return
-        require(self.samples > first, f"{self.path}: ends at {self.seconds:.2f} s, before the start at {start:g} s")
+        first = round(start * self.rate)
+        stop = self._length if end is None else min(max(first + 1, round(end * self.rate)), self._length)
+        at = first - first % BLOCK
+        with self._reporting_errors():
+            for stored in self._stored_blocks(at):
+                if min(at + stored.shape[1], stop) > first:
+                    yield self._mono(stored)[max(0, first - at) : stop - at]
+                at += stored.shape[1]
+                if at >= stop:
+                    break
+        if min(at, stop) <= first:
+            raise PastTheEndError(self.path, f"ends at {self.seconds:.2f} s, before the start at {start:g} s")
 
-    def _decode(self) -> Iterator[av.AudioFrame]:
-        if not self._container.streams.audio:
-            return
+    @property
+    def _length(self) -> int:
+        # After a jump to a landmark, FFmpeg no longer knows to drop the padding at the end of an MP3 file.
+        return self._seek_table.length if self._seek_table and self._seek_table.samples else 2**62
+
+    def _stored_blocks(self, first: int) -> Iterator[Array]:
+        if self.channels == 1 or self.channel or self._mix:
+            return self._source.blocks(first)
+        blocks = self._source.blocks(0)
+        probe = list(islice(blocks, PROBE))
+        self._require(probe, "holds no audio that can be decoded")
+        self._mix = Mix.of(self._finite(np.concatenate(probe, axis=1)))
+        return chain(probe[first // BLOCK :], blocks) if first <= PROBE * BLOCK else self._source.blocks(first)
+
+    def _mono(self, stored: Array) -> Array:
+        if self._mix is None:
+            return self._finite(stored[(self.channel or 1) - 1])
+        channels = self._finite(stored)
+        if not self._mix.cancels(channels):
+            return self._mix(channels)
+        self._remixed = True
+        return mix_down(channels)
+
+    def _finite(self, stored: Array) -> Array:
+        if stored.dtype.kind == "f" and not -LOUDEST < stored.min() <= stored.max() < LOUDEST:
+            self._has_bad_samples = True
+            stored = np.where(np.abs(stored) < LOUDEST, stored, 0)
+        return to_float(stored)
+
+    def _require(self, condition: object, cause: str) -> None:
+        if not condition:
+            raise UnreadableAudioError(self.path, cause)
+
+    @contextmanager
+    def _reporting_errors(self) -> Iterator[None]:
         try:
-            yield from self._container.decode(audio=0)
-        except (av.FFmpegError, OSError):
-            self.problem = "damaged part of the way through; the audio before the damage is used"
-
-    def _joined_frames(self) -> Iterator[av.AudioFrame]:
-        # Codecs give as few as 64 samples at a time; joining them inside FFmpeg saves a NumPy call for each.
-        queue = av.AudioFifo()
-        frame = self._first
-        while frame is not None:
-            frame.pts = None
-            try:
-                queue.write(frame)
-            except ValueError:
-                self.problem = "changes its rate or channels part of the way through; the audio before that is used"
-                break
-            if queue.samples >= BLOCK and (joined := queue.read()):
-                yield joined
-            frame = next(self._frames, None)
-        if joined := queue.read():
-            yield joined
-
-    def _mono(self, frame: av.AudioFrame) -> Array:
-        stored = frame.to_ndarray()
-        samples = to_float(stored if frame.format.is_planar else stored.reshape(-1, self.channels).T)
-        if stored.dtype.kind == "f" and not np.isfinite(samples).all():
-            self.problem = self.problem or "holds samples that are not numbers; they are read as silence"
-            samples = np.nan_to_num(samples, nan=0.0, posinf=0.0, neginf=0.0)
-        return mix_down(samples)
+            yield
+        except OSError as error:
+            raise UnreachableAudioError(self.path, f"cannot be read: {error.strerror}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -133,19 +181,14 @@ def to_float(samples: Array) -> Array:
     """Samples as float32, with an integer type's full scale at 1."""
     if samples.dtype.kind == "f":
         return samples.astype(np.float32, copy=False)
-    scaled = np.multiply(samples, np.float32(2.0 ** (1 - 8 * samples.itemsize)), dtype=np.float32)
+    scaled = samples.astype(np.float32)
+    scaled *= np.float32(2.0 ** (1 - 8 * samples.itemsize))
     return scaled - np.float32(1) if samples.dtype.kind == "u" else scaled
-
-
-def mix_down(channels: Array) -> Array:
-    """One signal from float32 (channels, samples)."""
-    mono: Array = channels[0] if len(channels) == 1 else np.full(len(channels), 1 / len(channels), "f4") @ channels
-    return mono
 
 
 def read(clip: Clip) -> tuple[Array, int]:
     """All of a clip's mono samples, and their rate."""
-    with Decoder(clip.path) as decoder:
+    with Decoder.of(clip) as decoder:
         return np.concatenate(list(decoder.blocks(clip.start, clip.end))), decoder.rate
 
 
@@ -157,3 +200,12 @@ def write_wav(path: str | os.PathLike[str], blocks: Iterable[Array], rate: int) 
         file.setparams((1, 2, rate, 0, "NONE", ""))
         for block in blocks:
             file.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype(np.int16).tobytes())
+
+
+def write_float_wav(path: str | os.PathLike[str], blocks: Iterable[Array], rate: int) -> None:
+    """Save mono samples as 32-bit float WAV, which neither clips nor rounds them."""
+    with open(path, "wb") as file:
+        file.seek(len(float_header(rate, 0)))
+        size = sum(file.write(block.astype("<f4").tobytes()) for block in blocks)
+        file.seek(0)
+        file.write(float_header(rate, size))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from soundalike.errors import require
-from soundalike.io.folders import AUDIO_SUFFIXES
+from soundalike.io.folders import AUDIO_SUFFIXES, holds_audio
 from soundalike.io.tables import FORMULA_SIGNS
 
 
@@ -17,6 +17,7 @@ def check_destination(path: str | os.PathLike[str], *, audio: bool = False) -> P
     require(path.parent.is_dir(), f"{path}: the folder {path.parent} does not exist")
     require(not path.exists() or path.is_file(), f"{path}: is not a file")
     is_recording = path.suffix.lower() in AUDIO_SUFFIXES and (path.exists() or not audio)
+    is_recording = is_recording or (path.exists() and holds_audio(path))
     require(not is_recording, f"{path}: that is a recording's name; choose another")
     require(os.access(path.parent, os.W_OK), f"{path}: the folder {path.parent} is read-only")
     return path

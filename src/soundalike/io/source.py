@@ -1,0 +1,44 @@
+"""What a reader of one kind of audio file provides."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+from soundalike.arrays import Array
+from soundalike.errors import SoundalikeError
+
+BLOCK = 2**16
+
+
+class UnreadableAudioError(SoundalikeError):
+    """A file that gives no audio at all."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class UnreachableAudioError(UnreadableAudioError):
+    """The fault is in the drive or the permissions and not in the file, so it may pass."""
+
+
+class Source(Protocol):
+    rate: int
+    channels: int
+    expected: int | None
+    """The samples that there seem to be, before any is decoded."""
+    reached: int
+    """How far decoding has come, in samples from the start."""
+    problem: str | None
+
+    def blocks(self, first: int) -> Iterator[Array]:
+        """(channels, `BLOCK`) samples in their stored type, from sample `first` on. Only the last is shorter."""
+
+    def close(self) -> None: ...
+
+
+def cut_short(samples: int, promised: int, rate: int) -> str:
+    return f"ends at {samples / rate:.2f} s, though its header promises {promised / rate:.2f} s; what exists is used"

@@ -1,0 +1,149 @@
+"""WAV files: their chunks, and plain PCM read straight from the disk.
+
+Most of an archive is plain PCM. Reading it here is cheaper than through FFmpeg, and its length can then come from
+the file's own size where the header is wrong.
+"""
+
+import os
+import re
+import struct
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.io.source import BLOCK, cut_short
+
+CHUNK_LIMIT = 1000
+_PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
+_TYPES = {(_PCM, 1): "u1", (_PCM, 2): "i2", (_PCM, 3): "i4", (_PCM, 4): "i4", (_FLOAT, 4): "f4", (_FLOAT, 8): "f8"}
+_TRAILERS = (b"LIST", b"guan", b"id3 ", b"ID3", b"TAG", b"APET", b"wamd", b"bext", b"iXML", b"cue ", b"JUNK")
+_MAX_SIZE = 0x7FFF0000
+"""Programs that cannot go back to the header write a size above this."""
+
+
+class Chunk(NamedTuple):
+    offset: int
+    size: int
+
+
+class Wav:
+    """The chunks of a RIFF, RIFX or RF64 file. `chunks` is empty for any other."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.size = file, os.fstat(file.fileno()).st_size
+        self.chunks: dict[bytes, list[Chunk]] = {}
+        self.promised = 0
+        """Bytes of audio, by the header."""
+        head = self._read(0, 12)
+        self.order = ">" if head[:4] == b"RIFX" else "<"
+        if is_wav(head):
+            self._walk(12)
+            # A spoilt size in the metadata must not hide the audio behind it.
+            for name in (b"fmt ", b"data"):
+                if name not in self.chunks and (at := self._read(0, 2**17).find(name)) > 0:
+                    self._walk(at)
+
+    def contents(self, name: bytes, limit: int = 2**16) -> list[bytes]:
+        """The beginning of each chunk of this name."""
+        return [self._read(offset, min(size, limit)) for offset, size in self.chunks.get(name, [])]
+
+    def _walk(self, at: int) -> None:
+        for _ in range(CHUNK_LIMIT):
+            header = self._read(at, 8)
+            if len(header) < 8 or not _is_name(header[:4]):
+                return
+            name, size = struct.unpack(f"{self.order}4sI", header)
+            if name == b"data" and name not in self.chunks:
+                size = self._audio_bytes(at + 8, size)
+            self.chunks.setdefault(name, []).append(Chunk(at + 8, size))
+            at += 8 + size
+            at += size % 2 and self._read(at, 1) == b"\0"  # not every writer pads
+
+    def _audio_bytes(self, offset: int, size: int) -> int:
+        if size == 0xFFFFFFFF and len(sizes := b"".join(self.contents(b"ds64", 16))) >= 16:
+            size = self.promised = int.from_bytes(sizes[8:16], "little")
+        elif size < _MAX_SIZE:
+            self.promised = size
+        for wrapped in range(size, self.size - offset + 1, 2**32):  # sizes start again from 0 at 4 GiB
+            if self._ends_audio(offset + wrapped, has_size=size > 0):
+                return wrapped
+        return self.size - offset
+
+    def _ends_audio(self, at: int, *, has_size: bool) -> bool:
+        after = self._read(at, 4096)
+        for header in (after[:8], after[1:9]):
+            fits = len(header) == 8 and at + 8 + struct.unpack(f"{self.order}I", header[4:])[0] <= self.size
+            if header.startswith(_TRAILERS) or (re.fullmatch(rb"[\w ]{4}", header[:4]) and fits):
+                return True
+        return has_size and (len(after) < 1024 or not any(after + self._read(max(at, self.size - 4096), 4096)))
+
+    def _read(self, at: int, count: int) -> bytes:
+        self.file.seek(at)
+        return self.file.read(count)
+
+
+def is_wav(head: bytes) -> bool:
+    return head[:4] in (b"RIFF", b"RIFX", b"RF64", b"BW64") and head[8:12] == b"WAVE"
+
+
+def _is_name(name: bytes) -> bool:
+    return all(32 <= byte < 127 for byte in name)
+
+
+class PcmSource:
+    def __init__(self, wav: Wav, rate: int, channels: int, width: int, stored: str) -> None:
+        self._wav, self._width, self._type = wav, width, np.dtype(wav.order + stored)
+        self._data = wav.chunks[b"data"][0]
+        self._length = self._data.size // (channels * width)
+        self.rate, self.channels = rate, channels
+        self.expected: int | None = self._length
+        self.reached = 0
+        self.problem: str | None = None
+
+    def blocks(self, first: int) -> Iterator[Array]:
+        frame = self.channels * self._width
+        for at in range(first, self._length, BLOCK):
+            raw = np.empty(min(BLOCK, self._length - at) * frame + 2, np.uint8)  # a spare byte at each end
+            self._wav.file.seek(self._data.offset + at * frame)
+            count = self._wav.file.readinto(raw[:-2] if self._width != 3 else raw[1:-1]) // frame  # type: ignore[attr-defined]
+            if not count:
+                return
+            self.reached = at + count
+            yield self._samples(raw, count * self.channels).reshape(count, self.channels).T
+        self.reached = self._length
+        if self._wav.promised // frame > self._length + 1:
+            self.problem = cut_short(self._length, self._wav.promised // frame, self.rate)
+
+    def _samples(self, raw: Array, count: int) -> Array:
+        if self._width != 3:
+            return raw[: count * self._width].view(self._type)
+        # Overlapping 32-bit words, each with a 24-bit sample at its top.
+        words: Array = np.ndarray((count,), self._type, raw, int(self._wav.order == ">"), (3,))
+        return words & np.int32(-256)
+
+    def close(self) -> None:
+        pass
+
+
+def pcm_source(file: BinaryIO) -> PcmSource | None:
+    """A reader for `file`, if it is a WAV file of plain PCM."""
+    wav = Wav(file)
+    layout = wav.contents(b"fmt ", 26)[0] if b"fmt " in wav.chunks else b""
+    if len(layout) < 16 or b"data" not in wav.chunks:
+        return None
+    code, channels, rate, _, frame, bits = struct.unpack(f"{wav.order}HHIIHH", layout[:16])
+    if code == _EXTENSIBLE and len(layout) == 26:
+        (code,) = struct.unpack(f"{wav.order}H", layout[24:])
+    width = (bits + 7) // 8
+    is_plain = (code, width) in _TYPES and 1 <= channels <= 256 and frame == channels * width and rate > 0
+    return PcmSource(wav, rate, channels, width, _TYPES[code, width]) if is_plain else None
+
+
+def float_header(rate: int, size: int) -> bytes:
+    """The header of a mono float32 WAV file with `size` bytes of audio."""
+    layout = struct.pack("<4sIHHIIHHH", b"fmt ", 18, _FLOAT, 1, rate, 4 * rate, 4, 32, 0)
+    total, size = (min(each, 0xFFFFFFFF) for each in (size + 50, size))
+    audio = struct.pack("<4sII4sI", b"fact", 4, size // 4, b"data", size)
+    return struct.pack("<4sI4s", b"RIFF", total, b"WAVE") + layout + audio
