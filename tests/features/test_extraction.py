@@ -19,6 +19,33 @@ def test_a_file_its_samples_and_its_stream_agree(tmp_path):
         np.testing.assert_allclose(sa.extract(same, "mfcc", rate=RATE), whole.values, atol=1e-3)
 
 
+@pytest.mark.parametrize("rate", [np.int64(44100), 44100.0])
+@pytest.mark.parametrize("dtype", ["uint8", "int8", ">i2", "float16", ">f8"])
+def test_every_sample_type_has_full_scale_at_one(dtype, rate):
+    wave = np.tile([0.5, 0.25, -0.5, 0], 2000)
+    kind = np.dtype(dtype)
+    stored = wave if kind.kind == "f" else (wave + (kind.kind == "u")) * 2 ** (8 * kind.itemsize - 1)
+    np.testing.assert_array_equal(sa.extract(stored.astype(dtype), F.audio(rate=44100), rate=rate).values[:, 0], wave)
+
+
+def test_channels_are_mixed_as_in_a_file(tmp_path):
+    from scipy.io import wavfile
+
+    channels = np.column_stack([noise(9), -noise(9), noise(9, seed=1) * (np.arange(9 * RATE) > 4 * RATE)])
+    wavfile.write(tmp_path / "a.wav", RATE, channels)
+    np.testing.assert_array_equal(sa.extract(channels.T, "audio", rate=RATE), sa.extract(tmp_path / "a.wav", "audio"))
+
+
+def test_a_result_converts_to_numpy_and_to_a_data_frame():
+    pytest.importorskip("pandas")
+    result = sa.extract(noise(), "mfcc", rate=RATE)
+    frame = result.to_frame()
+    assert (list(frame), frame.index.name, frame.attrs["recipe"]) == (result.columns, "time", repr(F.mfcc()))
+    np.testing.assert_array_equal(frame.index, result.times)
+    for values in (frame, result.to_numpy(), np.asarray(result)):
+        np.testing.assert_array_equal(values, result.values)
+
+
 def test_a_clip_is_its_span_of_the_file(tmp_path):
     path = write(tmp_path / "a.wav", noise(8))
     span = sa.extract(sa.Clip(path, 2.5, 7), F.audio()).values
@@ -33,6 +60,15 @@ def test_a_clip_is_its_span_of_the_file(tmp_path):
         (np.arange(9), RATE, "not int64"),
         (np.zeros((40, 40)), RATE, "at most 16 channels"),
         (np.array([0, np.nan]), RATE, "NaN"),
+        (np.array([0, -np.inf]), RATE, "infinity"),
+        (np.array([0, 1e300]), RATE, "full scale is 1"),
+        (np.zeros(9, complex), RATE, "not complex128"),
+        (np.zeros((2, 2, 9)), RATE, "must have a time axis"),
+        ([[0.0, 0.0], [0.0]], RATE, "equal length"),
+        (np.zeros(9), "44100", "need their rate"),
+        (np.zeros(9), 44.1, "rate must be between"),
+        (np.zeros(9), np.inf, "rate must be between"),
+        (F.mfcc(), None, "audio first"),
     ],
 )
 def test_unusable_samples_are_refused(samples, rate, message):

@@ -70,6 +70,14 @@ def test_the_key_follows_the_version_and_a_named_files_content(tmp_path):
         ("mel(40)", "give each option by name"),
         ("mel(bands=3, bands=4)", "given twice"),
         ("mel(", "cannot read"),
+        ("statistics(mffc)", "did you mean 'mfcc'"),
+        ("statistics(frame=mfcc())", "did you mean 'frames'"),
+        ("statistics(mfcc, frames=mel)", "given twice"),
+        ("statistics(measures=[mean, skewnes])", "did you mean 'skewness'"),
+        ("modulation(edges=[1, 30])", "Nyquist"),
+        ("modulation(statistics)", "must be a sequence in time"),
+        ("covariance(covariance(mel(bands=64)))", "the limit is"),
+        ("stack(mfcc, statistics)", "must share a clock"),
         ("__import__('os').getcwd()", "is a name, or a call"),
         ("mel(bands=2**8)", "must be numbers"),
         ("decibels(" * 60 + ")" * 60, "nest at most"),
@@ -88,3 +96,17 @@ def test_any_text_gives_a_node_or_a_clear_error(tokens):
         assert str(error)
     else:
         assert FEATURES.parse(repr(node)) == node
+
+
+@pytest.mark.parametrize(
+    ("text", "make"),
+    [
+        ("modulation(mel, output=spectrum)", lambda: F.modulation(F.mel(), output="spectrum")),
+        ("statistics(frames=Mel, measures=[mean, max])", lambda: F.statistics(F.mel(), measures=("mean", "max"))),
+        ("statistics(measures=mean, percentiles=-0.0)", lambda: F.statistics(measures=["mean"], percentiles=[0])),
+        ("modulation(edges=(1, 2, 4))", lambda: F.modulation(edges=2 ** np.arange(3))),
+    ],
+)
+def test_options_may_be_spelt_as_people_type_them(text, make):
+    node = make()
+    assert FEATURES.parse(text) == node == FEATURES.parse(node.call.brief)

@@ -1,9 +1,12 @@
 """Compute a feature of a file or an array."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Real
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
@@ -13,10 +16,14 @@ from soundalike.errors import SoundalikeError, require
 from soundalike.graph import FEATURES, Node, Result
 from soundalike.graph.recipe import Definition
 from soundalike.graph.run import in_blocks, run, run_whole
-from soundalike.io.audio import Clip, Decoder, mix_down, to_float
+from soundalike.io.audio import LOUDEST, PROBE, RATES, Clip, Decoder, mix_down, to_float
+from soundalike.io.mixing import Mix
+from soundalike.io.source import BLOCK
 
 Source: TypeAlias = str | os.PathLike[str] | Clip | Array
 Recipe: TypeAlias = Node | Definition[Node] | str
+Recipes: TypeAlias = Recipe | os.PathLike[str] | Iterable[Recipe | os.PathLike[str]]
+"""Features, among which a path object stands for those in a recipe file or an earlier export."""
 
 CHANNEL_LIMIT = 16
 
@@ -24,7 +31,7 @@ CHANNEL_LIMIT = 16
 def extract(source: Source, recipe: Recipe, *, rate: int | None = None) -> Result:
     """All rows of a feature. `source` is a file, a `Clip`, or samples at `rate` Hz."""
     node = as_node(recipe)
-    with _opened(source, rate) as (blocks, source_rate):
+    with opened(source, rate) as (blocks, source_rate):
         return Result(node, run_whole([node], blocks, source_rate)[0])
 
 
@@ -34,7 +41,7 @@ def stream(source: Source, recipe: Recipe, *, rate: int | None = None) -> Iterat
 
     def results() -> Iterator[Result]:
         first = 0
-        with _opened(source, rate) as (blocks, source_rate):
+        with opened(source, rate) as (blocks, source_rate):
             for (values,) in run([node], blocks, source_rate):
                 if len(values):
                     yield Result(node, values, first)
@@ -48,26 +55,57 @@ def as_node(recipe: Recipe) -> Node:
     if isinstance(recipe, str):
         return FEATURES.parse(recipe)
     node = recipe() if isinstance(recipe, Definition) else recipe
+    require(not isinstance(node, list | tuple), "give one feature; join several with stack(...)")
     require(isinstance(node, Node), f"a recipe is a feature or its text, not {type(recipe).__name__}")
     return node
 
 
+def as_nodes(recipes: Recipes) -> list[Node]:
+    """Each of the features once, in order."""
+    nodes: list[Node] = []
+    for recipe in recipes if isinstance(recipes, Iterable) and not isinstance(recipes, str) else [recipes]:
+        nodes += load_recipe(recipe) if isinstance(recipe, os.PathLike) else [as_node(recipe)]
+    require(nodes, "name at least one feature")
+    return list(dict.fromkeys(nodes))
+
+
+def load_recipe(path: str | os.PathLike[str]) -> list[Node]:
+    """The features in a text file that has one on each line, or those that an export was made with."""
+    from soundalike.io.feature_tables import read_recipe
+
+    text = read_recipe(Path(path))
+    try:
+        nodes = FEATURES.parse_lines(text)
+    except SoundalikeError as error:
+        raise SoundalikeError(f"{path}: {error}") from None
+    require(nodes, f"{path}: names no feature")
+    return nodes
+
+
 @contextmanager
-def _opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], int]]:
+def opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], int]]:
+    """Blocks of a source's mono samples, and their rate."""
     if isinstance(source, str | os.PathLike | Clip):
         require(rate is None, "a file states its own rate; to analyse at another, use audio(rate=...)")
         clip = source if isinstance(source, Clip) else Clip(source)
-        with Decoder(clip.path) as decoder:
+        with Decoder.of(clip) as decoder:
             yield decoder.blocks(clip.start, clip.end), decoder.rate
             if decoder.problem:
                 warnings.warn(f"{clip.path}: {decoder.problem}", stacklevel=4)
-    elif rate is None or not rate >= 1:
+        return
+    require(not isinstance(source, Node | Definition), "give the audio first and then the feature")
+    if not isinstance(rate, Real):
         raise SoundalikeError("samples need their rate in Hz, as in rate=44100")
-    else:
-        yield in_blocks(_mono(np.asarray(source))), rate
+    require(RATES[0] <= float(rate) <= RATES[-1], f"rate must be between {RATES[0]} and {RATES[-1]:,} Hz, not {rate}")
+    yield _mono_blocks(_time_first(source)), rate
 
 
-def _mono(samples: Array) -> Array:
+def _time_first(source: object) -> Array:
+    """Samples shaped (time, channels), without a copy: the longer axis is time."""
+    try:
+        samples = np.asarray(source)
+    except ValueError:
+        raise SoundalikeError("samples must be one array, with channels of equal length") from None
     is_pcm = samples.dtype.name in ("uint8", "int8", "int16", "int32")
     require(is_pcm or samples.dtype.kind == "f", f"samples must be floats, or 8, 16 or 32-bit PCM, not {samples.dtype}")
     require(samples.size, "there are no samples")
@@ -75,6 +113,24 @@ def _mono(samples: Array) -> Array:
         samples.ndim == 1 or (samples.ndim == 2 and min(samples.shape) <= CHANNEL_LIMIT),
         f"samples must have a time axis and at most {CHANNEL_LIMIT} channels, not the shape {samples.shape}",
     )
-    channels = np.atleast_2d(to_float(samples))
-    require(np.isfinite(channels).all(), "the samples hold NaN or infinity")
-    return mix_down(channels.T if channels.shape[0] > channels.shape[1] else channels)
+    channels = np.atleast_2d(samples)
+    return channels if channels.shape[0] > channels.shape[1] else channels.T
+
+
+def _mono_blocks(samples: Array) -> Iterator[Array]:
+    """Mixed down as a file of the same samples would be, and converted only a block at a time."""
+    if samples.shape[1] == 1:
+        yield from (_channels(block)[0] for block in in_blocks(samples))
+        return
+    mix = Mix.of(_channels(samples[: PROBE * BLOCK]))
+    for start in range(0, len(samples), BLOCK):
+        channels = _channels(samples[start : start + BLOCK])
+        yield mix_down(channels) if mix.cancels(channels) else mix(channels)
+
+
+def _channels(block: Array) -> Array:
+    if block.dtype.kind == "f":
+        peak = max(float(block.max()), -float(block.min()))
+        require(math.isfinite(peak), "the samples hold NaN or infinity")
+        require(peak < LOUDEST, f"the samples reach {peak:g}, but full scale is 1")
+    return to_float(block.T)

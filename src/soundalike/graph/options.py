@@ -7,6 +7,8 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+import numpy as np
+
 from soundalike.errors import SoundalikeError, unknown
 
 _WORDS = {
@@ -42,31 +44,39 @@ def describe(annotation: Any) -> str:
 
 def _convert(name: str, value: Any, annotation: Any) -> object:
     origin, arguments = get_origin(annotation), get_args(annotation)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
     if origin in (Union, UnionType):
+        misspelt = None
         for alternative in arguments:
             try:
                 return _convert(name, value, alternative)
-            except (TypeError, SoundalikeError):
+            except TypeError:
                 continue
+            except SoundalikeError as error:
+                misspelt = error
+        if misspelt:
+            raise misspelt
     elif origin is Literal:
         if value in arguments:
             return arguments[arguments.index(value)]
         if isinstance(value, str):
             raise unknown(name, value, map(str, arguments))
-    elif origin is tuple and isinstance(value, tuple | list):
+    elif origin is tuple:
+        value = value if isinstance(value, tuple | list | range) else [value]
         kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
         if len(kinds) == len(value):
             return tuple(_convert(name, item, kind) for item, kind in zip(value, kinds, strict=True))
     elif annotation in (int, float):
         is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
         if is_number and (annotation is float or isinstance(value, Integral) or value == int(value)):
-            return annotation(value)
+            return annotation(value) + 0  # -0.0 is spelt 0.0
     elif annotation is Path:
         return Path(os.path.abspath(value))
     elif annotation in _WORDS:
         if isinstance(value, annotation):
             return value
-    elif origin is not tuple:  # no annotation, or one of no known kind: any literal will do
+    else:  # no annotation, or one of no known kind: any literal will do
         if isinstance(value, tuple | list):
             return tuple(_convert(name, item, Any) for item in value)
         if isinstance(value, bool | int | float | str | NoneType):

@@ -6,7 +6,7 @@ import ast
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, update_wrapper
 from pathlib import Path
@@ -43,6 +43,12 @@ class Definition(Generic[T]):
             return self.annotations[parameter.name] is Node
         return parameter.kind is not parameter.KEYWORD_ONLY and parameter.default is parameter.empty
 
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The default of each input and option that has one."""
+        inputs = {p.name: INPUTS[p.name][0]() for p in self.inputs if p.name in INPUTS}
+        return inputs | {p.name: p.default for p in self.signature.parameters.values() if p.default is not p.empty}
+
     def __call__(self, *inputs: Any, **options: Any) -> T:
         try:
             return self._bind(inputs, options).build()
@@ -59,7 +65,8 @@ class Definition(Generic[T]):
             inputs.append(_checked_input(parameter, node))
         require(len(given) <= len(inputs), f"takes {len(inputs)} input(s); give each option by name")
         for name in options.keys() - self.options.keys():
-            raise unknown("option", name, self.options)
+            require(name not in self.signature.parameters, f"input {name} is given twice, or cannot be given by name")
+            raise unknown("option", name, self.signature.parameters)
         values = []
         for name, parameter in self.options.items():
             value = options.get(name, parameter.default)
@@ -101,8 +108,19 @@ class Call(Generic[T]):
 
     @cached_property
     def text(self) -> str:
-        options = (f"{name}={str(value) if isinstance(value, Path) else value!r}" for name, value in self.options)
-        return f"{self.definition.name}({', '.join([*map(repr, self.inputs), *options])})"
+        return self._spell(map(repr, self.inputs), self.options)
+
+    @property
+    def brief(self) -> str:
+        """Text for the same call that leaves out what is as by default."""
+        defaults = self.definition.defaults
+        usual = self.inputs == tuple(defaults.get(parameter.name) for parameter in self.definition.inputs)
+        inputs = [] if usual else [node.call.brief for node in self.inputs if node.call]
+        return self._spell(inputs, [each for each in self.options if each not in defaults.items()])
+
+    def _spell(self, inputs: Iterable[str], options: Iterable[tuple[str, Any]]) -> str:
+        named = (f"{name}={str(value) if isinstance(value, Path) else value!r}" for name, value in options)
+        return f"{self.definition.name}({', '.join([*inputs, *named])})"
 
     @cached_property
     def key(self) -> str:
@@ -156,13 +174,28 @@ class Registry(Mapping[str, Definition[T]]):
 
     def parse(self, text: str) -> T:
         """Build what `text` spells. It may hold registered calls and literals, and is never run."""
+        return self._call(self._tree(text.strip(), "eval").body, depth=0)
+
+    def parse_lines(self, text: str) -> list[T]:
+        """Build each of the calls in `text`, which start on lines of their own or follow a comma."""
+        built = []
+        for statement in self._tree("\n".join(line.strip() for line in text.splitlines()), "exec").body:
+            tree = statement.value if isinstance(statement, ast.Expr) else ast.Constant(None)
+            try:
+                built += [self._call(each, 0) for each in (tree.elts if isinstance(tree, ast.Tuple) else [tree])]
+            except SoundalikeError as error:
+                raise SoundalikeError(f"line {statement.lineno}: {error}") from None
+        return built
+
+    def _tree(self, text: str, mode: str) -> Any:
         require(len(text) <= TEXT_LIMIT, f"a {self.noun} may be at most {TEXT_LIMIT:,} characters long")
         try:
-            tree = ast.parse(text.strip(), mode="eval")
+            return ast.parse(text, mode=mode)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             cause = error.msg if isinstance(error, SyntaxError) else "it is malformed"
-            raise SoundalikeError(f"cannot read the {self.noun} {text[:80]!r}: {cause}") from None
-        return self._call(tree.body, depth=0)
+            line = getattr(error, "lineno", None)
+            where = f"on line {line}" if mode == "exec" and line else repr(text[:80])
+            raise SoundalikeError(f"cannot read the {self.noun} {where}: {cause}") from None
 
     def _call(self, tree: ast.expr, depth: int) -> T:
         require(depth < NESTING_LIMIT, f"a {self.noun} may nest at most {NESTING_LIMIT} calls")
@@ -172,15 +205,18 @@ class Registry(Mapping[str, Definition[T]]):
         name = call.func.id if call.func.id in self else call.func.id.lower()
         if name not in self:
             raise unknown(self.noun, call.func.id, self)
-        options = {keyword.arg or "**": self._value(keyword.value, depth) for keyword in call.keywords}
+        inputs = {parameter.name for parameter in self[name].inputs}
+        options = {each.arg or "**": self._value(each.value, depth, each.arg in inputs) for each in call.keywords}
         require(len(options) == len(call.keywords), f"{name}: an option is given twice")
-        return self[name](*(self._value(argument, depth) for argument in call.args), **options)
+        return self[name](*(self._value(argument, depth, bool(inputs)) for argument in call.args), **options)
 
-    def _value(self, tree: ast.expr, depth: int) -> object:
-        if isinstance(tree, ast.Call) or (isinstance(tree, ast.Name) and tree.id in self._inputs):
+    def _value(self, tree: ast.expr, depth: int, is_input: bool = False) -> object:
+        if isinstance(tree, ast.Call) or (is_input and isinstance(tree, ast.Name)):
             return self._inputs._call(tree, depth + 1)
         if isinstance(tree, ast.Name):  # shells eat quotes, so a bare word is text
             return {"true": True, "false": False, "none": None}.get(tree.id.lower(), tree.id)
+        if isinstance(tree, ast.List | ast.Tuple):
+            return tuple(self._value(item, depth + 1) for item in tree.elts)
         try:
             return ast.literal_eval(tree)
         except (ValueError, TypeError, RecursionError, OverflowError):

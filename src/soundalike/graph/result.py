@@ -1,12 +1,16 @@
 """Computed rows of a feature, with their axes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from soundalike.arrays import Array, Block
+from soundalike.errors import SoundalikeError
 from soundalike.graph.node import Node
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +38,34 @@ class Result:
     @property
     def unit(self) -> str:
         return self.node.unit
+
+    def to_numpy(self) -> Block:
+        """`values`, as `np.asarray` of this result gives them too."""
+        return self.values
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with the feature's columns, indexed by time. `attrs` holds the recipe and unit."""
+        try:
+            import pandas
+        except ImportError:
+            raise SoundalikeError("a data frame needs pandas; run `pip install pandas`") from None
+        frame = pandas.DataFrame(self.values, pandas.Index(self.times, name="time"), self.columns, copy=True)
+        frame.attrs.update(recipe=repr(self.node), unit=self.unit)
+        return frame
+
+    def plot(self, axes: "Axes | None" = None) -> "Axes":
+        """Draw the rows against seconds and, where columns are frequencies, hertz: on `axes` or a new figure."""
+        from soundalike.graph.overview import Overview
+        from soundalike.graph.plotting import PANEL, draw
+
+        if axes is None:
+            from matplotlib import pyplot
+
+            axes = pyplot.figure(figsize=PANEL, layout="constrained").subplots()
+        overview = Overview(self.node, start=float(self.node.clock.times(self.first, 1)[0]))
+        overview.add(self.values)
+        draw(overview, axes)
+        return axes
 
     def __len__(self) -> int:
         return len(self.values)

@@ -1,0 +1,66 @@
+"""A feature's rows, reduced as they arrive to no more than a picture can show."""
+
+from functools import partial
+
+import numpy as np
+
+from soundalike.arrays import Array, Block
+from soundalike.graph import steps
+from soundalike.graph.node import Node
+
+BINS = 2048
+VALUES = 2**22
+
+
+class Overview:
+    """The lowest and highest value of each column in bins of `factor` rows, so that no short event is lost."""
+
+    def __init__(self, node: Node, start: float = 0.0) -> None:
+        self.node, self.start = node, start
+        self.rows, self.factor = 0, 1
+        shape = (2 * int(np.clip(VALUES // len(node.columns), 2, BINS) // 2), len(node.columns))
+        self._low, self._high = np.full(shape, np.inf, np.float32), np.full(shape, -np.inf, np.float32)
+
+    def add(self, block: Block) -> None:
+        if not len(block):
+            return
+        while self.rows + len(block) > self.factor * len(self._low):
+            self._halve()
+        first = self.rows // self.factor
+        starts = np.maximum(np.arange(first * self.factor - self.rows, len(block), self.factor), 0)
+        for bins, extreme in ((self._low, np.minimum), (self._high, np.maximum)):
+            touched = bins[first : first + len(starts)]
+            extreme(touched, extreme.reduceat(block, starts), out=touched)
+        self.rows += len(block)
+
+    def _halve(self) -> None:
+        half = len(self._low) // 2
+        for bins, extreme, unset in ((self._low, np.minimum, np.inf), (self._high, np.maximum, -np.inf)):
+            bins[:half] = extreme(bins[::2], bins[1::2])
+            bins[half:] = unset
+        self.factor *= 2
+
+    @property
+    def low(self) -> Array:
+        return self._low[: -(-self.rows // self.factor)]
+
+    @property
+    def high(self) -> Array:
+        return self._high[: len(self.low)]
+
+    @property
+    def edges(self) -> Array:
+        """Where each bin begins and the last one ends: in seconds, or in rows for a feature of the whole clip."""
+        rows = np.minimum(np.arange(len(self.low) + 1) * self.factor, self.rows)
+        clock = self.node.clock
+        if clock.period is None:
+            return np.asarray(rows - 0.5)
+        return np.asarray(
+            self.start + (rows - (0 if _is_pooled(self.node) else 0.5)) * float(clock.period / clock.rows)
+        )
+
+
+def _is_pooled(node: Node) -> bool:
+    """Whether rows start at their times, as stretches do, or are centred on them, as frames are."""
+    pools = isinstance(node.start, partial) and node.start.func is steps.Pool and node.clock != node.inputs[0].clock
+    return pools or any(map(_is_pooled, node.inputs))

@@ -1,0 +1,214 @@
+"""Write rows of features as Parquet, CSV or NPZ, a block at a time, and read back their recipe."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from soundalike.arrays import Array, Block
+from soundalike.errors import SoundalikeError, require
+from soundalike.io.output import spreadsheet_path
+
+FORMAT_VERSION = 1
+RECIPE_LIMIT = 2**20
+
+BLOCK = 2**18
+"""Values that are read or formatted at a time."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """What the rows of one export hold."""
+
+    columns: tuple[str, ...]
+    units: tuple[str, ...]
+    frequencies: tuple[float | None, ...]
+    recipe: str
+    times: Callable[[int, int], Array]
+    """Seconds of `count` rows from row `first` of a recording."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One recording's rows, waiting in a scratch file as `encode` made them."""
+
+    file: str
+    rows: int
+    path: Path
+
+
+def table_format(path: Path) -> str:
+    suffix = path.suffix.lower()
+    require(suffix in _WRITERS, f"{path}: the name must end in .parquet, .csv or .npz")
+    return suffix
+
+
+def encode(suffix: str, file: str, times: Array, values: Block) -> Any:
+    """Rows as the bytes of a `Piece`. CSV is formatted here, so that workers share that work."""
+    values = np.ascontiguousarray(values, dtype=np.float32)
+    if suffix != ".csv":
+        return values.data
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def repeated(text: bytes) -> Any:
+        return _texts([text], pa.binary())[0]
+
+    def spelt(numbers: Array) -> Any:
+        return _numbers(numbers).cast(pa.string()).view(pa.binary())
+
+    starts = _numbers(np.arange(len(values) + 1, dtype=np.int32) * np.int32(values.shape[1]))
+    comma = repeated(b",")
+    cells = pc.binary_join(pa.ListArray.from_arrays(starts, spelt(values.ravel())), comma)
+    name = repeated(_csv_line([file])[:-2] + b",")
+    lines = pc.binary_join_element_wise(name, spelt(times.round(9)), comma, cells, repeated(b"\r\n"), repeated(b""))
+    return lines.buffers()[2][: np.frombuffer(lines.buffers()[1], np.int32)[len(lines)]]
+
+
+def write_table(suffix: str, path: Path, table: Table, pieces: Sequence[Piece]) -> None:
+    """Join `pieces` at `path`, and delete each as soon as it has been read."""
+    _WRITERS[suffix](path, table, pieces)
+
+
+def recipe_path(path: Path) -> Path:
+    """Where the recipe of the export at `path` is: CSV has no room for it inside."""
+    return path.with_name(f"{path.name}.recipe") if path.suffix.lower() == ".csv" else path
+
+
+def read_recipe(path: Path) -> str:
+    """The text of a recipe file, or the recipe that an export was made with."""
+    path, suffix = recipe_path(path), path.suffix.lower()
+    try:
+        with path.open("rb") as file:
+            if suffix == ".parquet":
+                import pyarrow.parquet as pq
+
+                return str(json.loads((pq.read_schema(file).metadata or {})[b"soundalike"])["recipe"])
+            if suffix == ".npz":
+                with zipfile.ZipFile(file) as archive, archive.open("recipe.npy") as member:
+                    return str(np.lib.format.read_array(member))
+            return file.read(RECIPE_LIMIT).decode("utf-8-sig")
+    except OSError as error:
+        raise SoundalikeError(f"{path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise SoundalikeError(f"{path}: a recipe must be text, saved as UTF-8") from None
+    except (KeyError, ValueError, zipfile.BadZipFile):
+        raise SoundalikeError(f"{path}: holds no recipe") from None
+
+
+def _write_csv(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
+    with path.open("wb") as file:
+        file.write(_csv_line(["file", "time", *table.columns]))
+        _pour(pieces, file)
+
+
+def _write_npz(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
+    files, rows = np.array([piece.file for piece in pieces]), sum(piece.rows for piece in pieces)
+    small = {
+        "columns": np.array(table.columns),
+        "units": np.array(table.units),
+        "frequencies": np.array(table.frequencies, dtype=np.float64),
+        "recipe": np.array(table.recipe),
+        "version": np.array(FORMAT_VERSION),
+        "files": files,
+        "offsets": np.cumsum([0, *(piece.rows for piece in pieces)]),
+    }
+
+    def member(archive: zipfile.ZipFile, name: str, dtype: Any, shape: tuple[int, ...]) -> IO[bytes]:
+        entry = zipfile.ZipInfo(f"{name}.npy")  # which has no date, so that equal exports are equal files
+        entry.compress_type = zipfile.ZIP_DEFLATED if name == "file" else zipfile.ZIP_STORED
+        file = archive.open(entry, "w", force_zip64=True)
+        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        return file
+
+    step = BLOCK // 32
+    runs = [(piece, first, min(step, piece.rows - first)) for piece in pieces for first in range(0, piece.rows, step)]
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, array in small.items():
+            with member(archive, name, array.dtype, array.shape) as file:
+                file.write(array.tobytes())
+        with member(archive, "file", files.dtype, (rows,)) as file:
+            file.writelines(np.array(piece.file, files.dtype).tobytes() * count for piece, _, count in runs)
+        with member(archive, "time", np.float64, (rows,)) as file:
+            file.writelines(table.times(first, count).tobytes() for _, first, count in runs)
+        with member(archive, "values", np.float32, (rows, len(table.columns))) as file:
+            _pour(pieces, file)
+
+
+def _write_parquet(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    about = {"version": FORMAT_VERSION, "recipe": table.recipe, "units": table.units, "frequencies": table.frequencies}
+    fields = [("file", pa.string()), ("time", pa.float64()), *((name, pa.float32()) for name in table.columns)]
+    schema = pa.schema(fields, {"soundalike": json.dumps(about)})
+    # Parquet's text must be UTF-8, which a file's name need not be.
+    names = _texts([os.fsencode(each.file).decode(errors="backslashreplace").encode() for each in pieces], pa.string())
+    with (
+        path.open("wb") as file,
+        pq.ParquetWriter(file, schema, use_dictionary=["file"], write_statistics=["file", "time"]) as writer,
+    ):
+        for owners, times, columns in _row_groups(table, pieces):
+            arrays = [names.take(_numbers(owners)), _numbers(times), *map(_numbers, columns)]
+            writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=schema))
+
+
+def _row_groups(table: Table, pieces: Sequence[Piece]) -> Iterator[tuple[Array, Array, Array]]:
+    """Each row's piece and time, and values shaped (columns, rows). The arrays are used again for the next group."""
+    width = len(table.columns)
+    # The writer remembers every column of every group, so wide tables get larger groups.
+    size = max(1, min(max(BLOCK // (width + 8), 16 * width), 2**23 // width))
+    owners, times, columns = np.empty(size, np.int32), np.empty(size), np.empty((width, size), np.float32)
+    filled = 0
+    for position, piece in enumerate(pieces):
+        with piece.path.open("rb") as file:
+            first = 0
+            while count := min(piece.rows - first, size - filled, max(1, BLOCK // 8 // width, 16)):
+                room = slice(filled, filled + count)
+                columns[:, room] = np.frombuffer(file.read(4 * count * width), np.float32).reshape(count, width).T
+                owners[room], times[room] = position, table.times(first, count)
+                first, filled = first + count, (filled + count) % size
+                if not filled:
+                    yield owners, times, columns
+        piece.path.unlink()
+    if filled:
+        yield owners[:filled], times[:filled], columns[:, :filled]
+
+
+def _pour(pieces: Iterable[Piece], destination: IO[bytes]) -> None:
+    for piece in pieces:
+        with piece.path.open("rb") as file:
+            shutil.copyfileobj(file, destination, BLOCK)
+        piece.path.unlink()
+
+
+def _csv_line(cells: Iterable[str]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(spreadsheet_path, cells))
+    return line.getvalue().encode(errors="surrogateescape")
+
+
+# `pyarrow.array` would import pandas, which takes longer than most exports.
+def _numbers(values: Array) -> Any:
+    import pyarrow as pa
+
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def _texts(texts: Sequence[bytes], kind: Any) -> Any:
+    import pyarrow as pa
+
+    ends = np.cumsum([0, *map(len, texts)], dtype=np.int32)
+    return pa.Array.from_buffers(kind, len(texts), [None, pa.py_buffer(ends), pa.py_buffer(b"".join(texts))])
+
+
+_WRITERS = {".parquet": _write_parquet, ".csv": _write_csv, ".npz": _write_npz}
