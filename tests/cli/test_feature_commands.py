@@ -57,6 +57,17 @@ def test_any_number_of_workers_writes_the_same_bytes(scenes, tmp_path, suffix):
     assert (tmp_path / f"1{suffix}").read_bytes() == (tmp_path / f"2{suffix}").read_bytes()
 
 
+def test_a_cluster_writes_the_same_bytes(cli, scenes, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.chdir(scenes)
+    cli.ok("features", "bells", "-f", "mfcc", "-o", "here.csv", "-j", 1)
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        cli.ok("features", "bells", "-f", "mfcc", "-o", "there.csv", "--scheduler", cluster.scheduler_address)
+    assert (scenes / "here.csv").read_bytes() == (scenes / "there.csv").read_bytes()
+
+
 def test_parquet_says_what_its_columns_are(scenes, tmp_path):
     export_features(scenes / "bells" / "0.wav", ["rolloff", "mel(bands=2)"], tmp_path / "out.parquet")
     about = json.loads(pq.read_schema(tmp_path / "out.parquet").metadata[b"soundalike"])

@@ -41,7 +41,7 @@ def recurrence_plot(rows: Array, radius: float, distance: Distance) -> Array:
 
 def quantify(plot: Array, shortest: int) -> Array:
     """`MEASURES` of a symmetric plot, whose lines are runs of at least `shortest` points."""
-    size, points = len(plot), np.count_nonzero(plot)
+    size, points = len(plot), int(np.count_nonzero(plot))
     if not points:
         return np.zeros(len(MEASURES))
     framed = np.zeros((size + 1, size + 1), bool)
@@ -67,4 +67,4 @@ def _lines(rows: Array, shortest: int, points: int) -> tuple[float, float, float
         return 0.0, 0.0, 0.0, 0.0
     counts = counts[lengths]
     shares = counts / counts.sum()
-    return lengths @ counts / points, lengths @ shares, lengths[-1], -(shares @ np.log(shares))
+    return float(lengths @ counts) / points, lengths @ shares, lengths[-1], -(shares @ np.log(shares))

@@ -96,7 +96,7 @@ def modulation(
         power = total[:-1].reshape(len(hz), -1) / total[-1]
         if output == "moments":
             return sequences.spectral_shape(power, hz)
-        return bands @ power if output == "bands" else power
+        return np.asarray(bands @ power) if output == "bands" else power
 
     return pool_totals(
         frames,

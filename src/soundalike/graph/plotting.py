@@ -45,9 +45,9 @@ def draw(overview: Overview, axes: Axes) -> None:
     if node.centres is None and node.kind == "values" and _unlike(low, high, is_image):
         middle, spread = ((low + high) / 2).mean(axis=0), np.concatenate([low, high]).std(axis=0)
         low, high = ((x - middle) / np.where(spread > 0, spread, 1) for x in (low, high))
-        unit = "standard score in its column"
+        unit = "z-score by column"
     if is_image:
-        _image(axes, node, overview.edges, high if is_level else np.where(high > -low, high, low), unit, is_level)
+        _image(axes, node, overview.edges, low, high, unit, is_level)
     else:
         _lines(axes, node, overview.edges, low, high, unit)
     _time_axis(axes, overview)
@@ -83,15 +83,19 @@ def _lines(axes: Axes, node: Node, edges: Array, low: Array, high: Array, unit: 
         else:
             axes.plot(middles, high[:, index], **style)
     if len(node.columns) > 1:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+        axes.legend(loc="best", fontsize="x-small")
     axes.set_ylabel(unit or (node.columns[0] if len(node.columns) == 1 else ""))
 
 
-def _image(axes: Axes, node: Node, edges: Array, values: Array, unit: str, is_level: bool) -> None:
+def _image(axes: Axes, node: Node, edges: Array, low: Array, high: Array, unit: str, is_level: bool) -> None:
+    # More bins than pixels would be sampled, not merged, and a short event could fall between two of them.
+    starts = np.arange(0, len(low), -(-len(low) // max(1, int(0.75 * axes.bbox.width))))
+    low, high = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
+    values = high if is_level else np.where(high + low >= np.median(high + low, axis=0), high, low)
     finite = values[np.isfinite(values)]
     least, reach = finite.min(initial=np.inf), np.percentile(np.abs(finite), 99.5) if finite.size else 1.0
     colours: dict[str, Any] = {"cmap": "magma"}
-    if is_level:
+    if is_level and finite.size:
         colours["vmin"] = max(least, finite.max() - DEPTH)
     elif least < 0 < finite.max() and reach > 0:
         colours = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
@@ -101,12 +105,7 @@ def _image(axes: Axes, node: Node, edges: Array, values: Array, unit: str, is_le
     else:
         hz, values = node.frequencies[order], values[:, order]
         bounds = np.concatenate([[1.5 * hz[0] - hz[1] / 2], (hz[:-1] + hz[1:]) / 2, [1.5 * hz[-1] - hz[-2] / 2]])
-    # More bins than pixels would be sampled, not merged, and a short event could fall between two of them.
-    step = -(-len(values) // max(1, int(0.75 * axes.bbox.width)))
-    starts = np.arange(0, len(values), step)
-    highest, lowest = np.maximum.reduceat(values, starts), np.minimum.reduceat(values, starts)
-    shown = highest if is_level else np.where(highest > -lowest, highest, lowest)
-    mesh = axes.pcolormesh(np.append(edges[starts], edges[-1]), bounds, shown.T, rasterized=True, **colours)
+    mesh = axes.pcolormesh(np.append(edges[starts], edges[-1]), bounds, values.T, rasterized=True, **colours)
     axes.figure.colorbar(mesh, ax=axes, label=unit, pad=0.01)
     if order is None:
         _name_columns(axes.yaxis, node, 13)
