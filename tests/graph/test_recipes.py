@@ -110,3 +110,16 @@ def test_any_text_gives_a_node_or_a_clear_error(tokens):
 def test_options_may_be_spelt_as_people_type_them(text, make):
     node = make()
     assert FEATURES.parse(text) == node == FEATURES.parse(node.call.brief)
+
+
+def test_lists_of_paths_and_folders_are_keyed_by_content(tmp_path):
+    def fitted(frames: Node, *, examples: tuple[Path, ...] = (), model: Path | str = "published/name") -> Node:
+        return frames
+
+    definition, file = Definition(fitted), tmp_path / "weights"
+    keys = set()
+    for content in ("a", "b"):
+        file.write_text(content)
+        keys |= {definition(examples=[file]).key, definition(model=str(tmp_path)).key}
+    assert len(keys) == 4
+    assert repr(definition(examples=file)).endswith(f"examples=({str(file)!r},), model='published/name')")

@@ -1,7 +1,10 @@
 """Check an option against its annotation, and give equal values one spelling."""
 
+import hashlib
 import math
 import os
+from collections.abc import Callable
+from functools import lru_cache
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
@@ -19,6 +22,9 @@ _WORDS = {
     NoneType: "None",
     Path: "a path",
 }
+
+LARGE_FILE = 2**24
+"""Bytes from which a file's digest is remembered. A smaller one can change twice within its clock's tick."""
 
 
 def normalise(name: str, value: object, annotation: Any) -> object:
@@ -42,11 +48,39 @@ def describe(annotation: Any) -> str:
     return _WORDS.get(annotation, "a literal")
 
 
+def with_paths(value: object, replace: Callable[[Path], str]) -> object:
+    """An option's value with each path in it replaced."""
+    if isinstance(value, tuple):
+        return tuple(with_paths(item, replace) for item in value)
+    return replace(value) if isinstance(value, Path) else value
+
+
+def digest(path: Path) -> str:
+    """A digest of a file's content, or of the names and contents of the visible files directly in a folder."""
+    try:
+        if path.is_dir():
+            files = sorted(each for each in path.iterdir() if each.is_file() and not each.name.startswith("."))
+            return hashlib.sha256(repr([(each.name, digest(each)) for each in files]).encode()).hexdigest()
+        stat = path.stat()
+        read = _file_digest if stat.st_size >= LARGE_FILE else _file_digest.__wrapped__
+        return read(path, (stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns))
+    except OSError as error:
+        raise SoundalikeError(f"{path}: {error.strerror}") from None
+
+
+@lru_cache(maxsize=64)
+def _file_digest(path: Path, _stamp: object) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _convert(name: str, value: Any, annotation: Any) -> object:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if origin in (Union, UnionType):
+        if {Path, str} <= {*arguments} and isinstance(value, str):  # a folder, or a name such as a published model's
+            return _convert(name, value, Path if os.path.isdir(value) else str)
         misspelt = None
         for alternative in arguments:
             try:

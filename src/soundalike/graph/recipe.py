@@ -9,12 +9,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, update_wrapper
-from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.graph.node import Node
-from soundalike.graph.options import normalise
+from soundalike.graph.options import digest, normalise, with_paths
 
 T = TypeVar("T")
 
@@ -119,12 +118,12 @@ class Call(Generic[T]):
         return self._spell(inputs, [each for each in self.options if each not in defaults.items()])
 
     def _spell(self, inputs: Iterable[str], options: Iterable[tuple[str, Any]]) -> str:
-        named = (f"{name}={str(value) if isinstance(value, Path) else value!r}" for name, value in options)
+        named = (f"{name}={with_paths(value, str)!r}" for name, value in options)
         return f"{self.definition.name}({', '.join([*inputs, *named])})"
 
     @cached_property
     def key(self) -> str:
-        options = [(name, _file_digest(value) if isinstance(value, Path) else value) for name, value in self.options]
+        options = [(name, with_paths(value, digest)) for name, value in self.options]
         identity = (self.definition.name, self.definition.version, [node.key for node in self.inputs], options)
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
 
@@ -150,14 +149,6 @@ def _build(call: Call[Any]) -> Any:
     if isinstance(built, Node):
         return replace(built, call=call, work=built.work if built.call else call)
     return replace(built, call=call)
-
-
-def _file_digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise SoundalikeError(f"{path}: {error.strerror}") from None
 
 
 class Registry(Mapping[str, Definition[T]]):
