@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import signal
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -133,9 +134,15 @@ def test_a_failed_export_leaves_the_folder_as_it_was(cli, scenes, tmp_path, monk
     else:
         monkeypatch.setattr(feature_tables.Path, "unlink", full_disk)
     message = cli.error("features", scenes, "-f", "mfcc", "-f", "spd", "-o", out, "-j", 1)
-    assert ("last.wav: too long to pool" if fault == "analysing" else "No space left") in message
+    assert ("last.wav: too long to pool" if fault == "analysing" else f"{out}: cannot be written: No space") in message
     assert sorted(path.name for path in tmp_path.iterdir()) == [out.name, "scenes"]
     assert out.read_text() == "earlier"
+
+
+def test_a_terminated_export_leaves_nothing(cli, scenes, tmp_path, monkeypatch):
+    monkeypatch.setattr(steps.Map, "__call__", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert cli("features", scenes, "-f", "mfcc", "-o", tmp_path / "out.csv", "-j", 1).exit_code == 1
+    assert os.listdir(tmp_path) == ["scenes"]
 
 
 def test_one_channel_can_be_chosen(cli, tmp_path):

@@ -2,8 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -73,12 +73,12 @@ def export_features(
     nodes = tuple(group[0] if len(group) == 1 else stack(*group) for group in groups.values())
     tables = [_table(node, group) for node, group in zip(nodes, groups.values(), strict=True)]
     recordings = _recordings(inputs)
-    with tempfile.TemporaryDirectory(prefix=".soundalike-export-", dir=destination.absolute().parent) as folder:
+    with _scratch_beside(destination) as folder:
         tasks = [
-            _Task(file, Clip(path, channel=channel), tuple(Path(folder, f"{i}-{j}") for j in range(len(nodes))))
+            _Task(file, Clip(path, channel=channel), tuple(folder / f"{i}-{j}" for j in range(len(nodes))))
             for i, (file, path) in enumerate(recordings.items())
         ]
-        sizes = {file: 1 + (path.stat().st_size if path.exists() else 0) for file, path in recordings.items()}
+        sizes = {file: 1 + (path.stat().st_size if os.path.exists(path) else 0) for file, path in recordings.items()}
         outcomes, done, total = {}, 0, sum(sizes.values())
         runs_here = len(tasks) == 1 and scheduler is None  # only then can it report from inside a recording
         compute = partial(_compute, nodes, suffix, progress if runs_here else no_progress)
@@ -92,12 +92,22 @@ def export_features(
         if not pieces:
             file, problem = next(iter(problems.items()))
             raise SoundalikeError(f"{'no input is usable; ' if len(problems) > 1 else ''}{file}: {problem}")
-        _save(dict(zip(groups, tables, strict=True)), pieces, suffix, Path(folder))
+        _save(dict(zip(groups, tables, strict=True)), pieces, suffix, folder)
     saved = [
         Saved(path, [node.name for node in group], sum(each[j].rows for each in pieces), len(tables[j].columns))
         for j, (path, group) in enumerate(groups.items())
     ]
     return Export(saved, [each[0].file for each in pieces], problems)
+
+
+@contextmanager
+def _scratch_beside(destination: Path) -> Iterator[Path]:
+    """A folder on the same disk, from which a finished table can be moved in one step."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=".soundalike-export-", dir=destination.absolute().parent) as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise SoundalikeError(f"{destination}: cannot be written: {error.strerror or error}") from None
 
 
 def _by_clock(nodes: Sequence[Node], destination: Path) -> dict[Path, list[Node]]:

@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import click
@@ -59,6 +60,9 @@ def features(
         raise click.UsageError("name a .parquet, .csv or .npz file to write, with -o")
     from soundalike.workflows.feature_export import export_features
 
+    # A batch system ends a job with SIGTERM, which would leave the scratch folder behind.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
     with output.progress_bar("Extracting") as progress:
         export = export_features(
             inputs,
