@@ -1,4 +1,4 @@
-"""Matching pursuit (Mallat and Zhang 1993) over the Gabor atoms of Chu et al. 2009."""
+"""Matching pursuit over Gabor atoms, after Chu et al. 2009."""
 
 import numpy as np
 

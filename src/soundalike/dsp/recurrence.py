@@ -1,4 +1,4 @@
-"""Recurrence plots, and the measures of their lines (Marwan et al. 2007; Roma et al. 2013)."""
+"""Recurrence plots, and the measures of their lines."""
 
 from typing import Literal
 

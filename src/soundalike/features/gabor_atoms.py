@@ -13,13 +13,13 @@ from soundalike.graph import Block, Node, feature
 
 @feature
 def matching_pursuit(audio: Node, *, atoms: int = 5, size: int = 256, hop: int = 512, frequencies: int = 35) -> Node:
-    """Frequency and scale of the Gabor atoms that best explain the sound (Serizel et al. 2017, 7; Chu et al. 2009).
+    """Frequency and scale of the Gabor atoms that best explain the sound (Serizel et al. 2017, 7, after Chu et al.).
 
     An atom is exp(-π (n - u)² / s²) cos(2π f (n - u)), at unit length. The scale s is 2, 4, ... `size` samples, the
     position u is each quarter of `size`, and f = 0.5 (i / `frequencies`)^2.6 cycles a sample for i from 1. In each
     window of `size` samples, the atom most correlated with what is left is subtracted, `atoms` times. A row every
     `hop` samples gives the mean and standard deviation of frequency (Hz) and scale (seconds) over the atoms of the
-    windows that cover that hop end to end. Silence gives 0. Chu et al. use `hop=128`.
+    windows that cover that hop end to end. Silence gives 0. For stretches or a whole clip, pool it with `statistics`.
     """
     require(size in [2**power for power in range(3, 12)], "size must be a power of two from 8 to 2,048 samples")
     require(1 <= atoms <= size, "atoms must be between 1 and size")

@@ -22,7 +22,7 @@ def hog(
     seconds: float | None = None,
     hop: float | None = None,
 ) -> Node:
-    """Histograms of oriented gradients, averaged over time (Serizel et al. 2017, 3.5; Rakotomamonjy and Gasso 2015).
+    """Histograms of oriented gradients, averaged over time (Serizel et al. 2017, 3.5).
 
     A pixel's gradient is (x[t+1, f] - x[t-1, f], x[t, f+1] - x[t, f-1]). Each `cell` of (frames, bands) takes
     the mean of its magnitude in `orientations` equal ranges of angle, from 0° (a click) through 90° (a steady
@@ -33,7 +33,7 @@ def hog(
     require(1 <= orientations <= 90, "orientations must be between 1 and 90")
     require(1 <= min(cell) <= max(cell) <= 2**20, "a cell must span between 1 and 1,048,576 frames and bands")
     widths = np.bincount(np.arange(len(image.columns)) // cell[1])
-    angles = [f"{180 * i / orientations:.3g}" for i in range(orientations * (1 + signed))]
+    angles = [f"{180 * i / orientations:.4g}" for i in range(orientations * (1 + signed))]
     check_width(len(widths) * len(angles))
 
     def tally(rows: Block, own: slice) -> Array:
@@ -69,7 +69,7 @@ def lbp(
     seconds: float | None = None,
     hop: float | None = None,
 ) -> Node:
-    """Share of each local binary pattern in each zone of bands (Serizel et al. 2017, 3.5; Ojala et al. 2002).
+    """Share of each local binary pattern in each zone of bands (Serizel et al. 2017, 3.5).
 
     A pixel's pattern is Σ 2^p [neighbour p > pixel + `threshold`] over eight neighbours, anticlockwise from the
     next frame, on a `ring` ("square" or "circle") of `radius` pixels. The `patterns` counted are "all" 256,
@@ -99,7 +99,7 @@ def spd(
     seconds: float | None = None,
     hop: float | None = None,
 ) -> Node:
-    """Subband power distribution: a histogram of each band's levels (Serizel et al. 2017, 3.5; Dennis et al. 2013).
+    """Subband power distribution: a histogram of each band's levels (Serizel et al. 2017, 3.5).
 
     SPD[f, b] is the share of frames in which band f falls in bin b, of `bins` equal bins between the two
     `limits`. Values beyond them count in the outer bins. By default the limits are the lowest and highest value

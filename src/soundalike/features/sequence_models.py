@@ -124,7 +124,7 @@ def rqa(
     seconds: float | None = None,
     hop: float | None = None,
 ) -> Node:
-    """Recurrence quantification: how often and how long rows repeat (Serizel et al. 2017, 6.3; Roma et al. 2013).
+    """Recurrence quantification: how often and how long rows repeat (Serizel et al. 2017, 6.3).
 
     In each run of `size` rows, R[i, j] is 1 where rows i ≠ j are within `radius`. The `distance` is "euclidean",
     "cosine", or "relative": Euclidean, over the root mean square distance in the run. A line is at least
