@@ -49,6 +49,11 @@ def test_a_stretch_is_drawn_from_its_start():
     np.testing.assert_allclose(axes.patches[0].get_data().edges, [0, 1, 2, 3])
 
 
+def test_every_panel_spans_the_recording():
+    figure = plot(noise(5), ["statistics(rolloff, seconds=3, hop=1)", "statistics(rolloff, seconds=4)"], rate=RATE)
+    np.testing.assert_allclose([axes.get_xlim() for axes in figure.axes], [(0, 5), (0, 5)])
+
+
 @given(st.integers(1, 9000), st.lists(st.integers(0, 9000), max_size=4))
 def test_an_overview_is_the_extremes_of_its_bins_however_rows_arrive(length, cuts):
     rows, overview = np.random.default_rng(length).random((length, 1), np.float32), Overview(F.rolloff())

@@ -32,19 +32,19 @@ def plot(
     if destination is not None:
         suffix = check_destination(destination).suffix.lower()
         require(suffix in FORMATS, f"{destination}: the name must end in .png, .svg or .pdf")
-    overviews = [Overview(node, source.start if isinstance(source, Clip) else 0.0) for node in nodes]
+    start = end = source.start if isinstance(source, Clip) else 0.0
+    overviews = [Overview(node, start) for node in nodes]
     with opened(source, rate) as (audio, source_rate):
-        for blocks in run(nodes, audio, source_rate):
+        for samples, *blocks in run([nodes[0].source, *nodes], audio, source_rate):
+            end += len(samples) / nodes[0].source.rate
             for overview, block in zip(overviews, blocks, strict=True):
                 overview.add(block)
     figure = Figure((PANEL[0], 0.6 + 0.8 * PANEL[1] * len(nodes)), layout="constrained")
     panels = figure.subplots(len(nodes), squeeze=False)[:, 0]
     for overview, axes in zip(overviews, panels, strict=True):
         draw(overview, axes)
-    timed = [axes for node, axes in zip(nodes, panels, strict=True) if node.clock.period is not None]
-    span = min((axes.get_xlim() for axes in timed), default=None)  # a short last stretch is drawn at full length
-    for axes in timed:
-        axes.set_xlim(span)
+        if overview.node.clock.period is not None:
+            axes.set_xlim(start, end)
     if destination is not None:
         with replacing(destination) as scratch:
             figure.savefig(scratch, format=Path(destination).suffix[1:].lower(), dpi=120)
