@@ -44,8 +44,7 @@ def pool_totals(
 
     def advance(block: Block, state: Any, last: bool) -> tuple[Array, Any]:
         # Chunks are cut at fixed rows, so the result does not depend on how the audio arrives.
-        held: list[Block]
-        held, count, start, total = state or ([], 0, 0, None)
+        held, count, start, total = state or (list[Block](), 0, 0, None)
         held.append(block)
         count += len(block)
         if last or count > start + size + margin:
