@@ -7,10 +7,10 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.dsp import mixtures
 from soundalike.errors import require
-from soundalike.features.bands import decibels, dynamic_range, mel
+from soundalike.features.bands import decibels, dynamic_range
 from soundalike.features.cepstral import cepstrum
 from soundalike.features.frame_mixture import mixture
-from soundalike.features.representations import spectrum
+from soundalike.features.listening_band import Band, band_mel, band_spectrum
 from soundalike.similarity.method import Method, Space, method
 
 SHORTLIST = 400
@@ -18,10 +18,10 @@ SHORTLIST = 400
 
 
 @method
-def bof(*, components: int = 10, samples: int = 2000, seed: int = 0) -> Method:
+def bof(*, components: int = 10, samples: int = 2000, seed: int = 0, band: Band | None = None) -> Method:
     """Symmetrised KL divergence between Gaussian mixtures of MFCCs; `samples=0` approximates it without sampling."""
     require(0 <= samples <= 100_000, "samples must be between 0 and 100,000")
-    levels = decibels(mel(spectrum(size=2048, hop=1024, window="hamming"), bands=26))
+    levels = decibels(band_mel(band_spectrum(band, size=2048, hop=1024, window="hamming"), band, 26))
     # Without a floor, components are spent on a codec's empty bands.
     frames = cepstrum(dynamic_range(levels, depth=60), count=20, first=1)
     points = mixtures.sampled_points(samples, len(frames.columns), abs(seed)) if samples else mixtures.component_points

@@ -4,15 +4,17 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.distances import euclidean
-from soundalike.features import cepstral
+from soundalike.features.cepstral import cepstrum
+from soundalike.features.listening_band import Band, band_mel, band_spectrum
 from soundalike.features.pooling import statistics
 from soundalike.similarity.method import Method, Space, method
 
 
 @method
-def mfcc(*, count: int = 20) -> Method:
+def mfcc(*, count: int = 20, band: Band | None = None) -> Method:
     """Euclidean distance between the means and spreads of MFCCs, each standardised across the collection."""
-    return Method(statistics(cepstral.mfcc(count=count), measures=("mean", "std")), StandardisedSpace)
+    frames = cepstrum(band_mel(band_spectrum(band), band, 40), count=count)
+    return Method(statistics(frames, measures=("mean", "std")), StandardisedSpace)
 
 
 class StandardisedSpace(Space):

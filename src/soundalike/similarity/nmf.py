@@ -4,6 +4,7 @@ from functools import partial
 
 from soundalike.arrays import Array
 from soundalike.dsp.distances import nearest_member
+from soundalike.features.listening_band import Band, band_spectrum
 from soundalike.features.salient_atoms import Description, atoms
 from soundalike.similarity.method import Method, Space, method
 
@@ -18,10 +19,17 @@ def nmf(
     seed: int = 0,
     description: Description = "cepstra",
     symmetric: bool = False,
+    band: Band | None = None,
 ) -> Method:
     """Mean distance from each of the query's sparsest NMF atoms to the candidate's nearest."""
     signature = atoms(
-        rank=rank, sparsity=sparsity, iterations=iterations, keep=keep, seed=seed, description=description
+        band_spectrum(band),
+        rank=rank,
+        sparsity=sparsity,
+        iterations=iterations,
+        keep=keep,
+        seed=seed,
+        description=description,
     )
     return Method(signature, partial(AtomSpace, symmetric=symmetric))
 

@@ -1,0 +1,99 @@
+"""Summaries of detail that band levels lose: partials and pitch in frequency, and grain in time."""
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.textures import blur, mel_zones, octave_power, zones
+from soundalike.errors import require
+from soundalike.features.bands import band_limits
+from soundalike.features.representations import spectrum
+from soundalike.features.saliency import TINY, emphasis, relative_decibels, weighted_pool
+from soundalike.features.texture import NEPER, block_columns, flat
+from soundalike.graph import Block, Node, feature
+
+PITCHES = np.array([1600, 1000, 630, 400, 250, 160, 100, 55])
+"""Edges in Hz of the ranges in which `tonality` looks for evenly spaced partials."""
+
+PITCH_SPAN = 3650
+"""Partials are sought in this many Hz from the bottom of the spectrum, which every recorder holds."""
+
+
+@feature
+def tonality(spectrum: Node, weights: Node, *, seconds: float | None = None) -> Node:
+    """How clear, lasting and evenly spaced a sound's partials are.
+
+    A frame's detail is its log spectrum less the mean over 15 bins. In 6 zones, `contrast` is the detail's log
+    mean square, `lasting` its correlation after 25, 50, 100 and 240 ms, and `lines` what is left of it in the mean
+    over time. `pitch` is the cepstral peak in 7 ranges from 1,600 to 55 Hz, and `harmony` summarises the highest
+    peaks of autocorrelation and cepstrum. Frames count by their `weights` and their loudness, over stretches of
+    `seconds` or the whole clip.
+    """
+    hz = spectrum.frequencies
+    spacing = hz[1] - hz[0] if len(hz) > 1 else np.inf
+    require(spacing <= 50 and np.allclose(np.diff(hz), spacing), "needs evenly spaced bins at most 50 Hz apart")
+    regions = zones(hz, np.geomspace(hz[0] + min(100, (hz[-1] - hz[0]) / 4), hz[-1], 7))
+    lags = [max(1, round(lag * spectrum.rate)) for lag in (0.025, 0.05, 0.1, 0.24)]
+    span, gain = round(PITCH_SPAN / spacing), np.sqrt(emphasis(hz))
+    size = 64 * round(16000 / spacing / 64)
+    periods = np.rint(size * spacing / PITCHES).astype(int)
+
+    def compute(rows: Block, shares: Array) -> Array:
+        from scipy.fft import irfft
+
+        rows = rows * (gain / max(rows.max(), TINY))
+        loud = shares * rows.sum(axis=1) + TINY
+        loud /= loud.sum()
+        detail = _less_local_mean(relative_decibels(np.square(rows), shares, 60) * NEPER)
+        contrast = loud @ np.square(detail) @ regions + 0.02
+        lasting = [loud[lag:] @ (detail[lag:] * detail[:-lag]) @ regions / contrast for lag in lags]
+        lines = np.square(shares @ detail) @ regions + 0.003
+        # Windows overlap fourfold by default, so every second frame says nearly all.
+        loud = np.add.reduceat(loud, np.arange(0, len(loud), 2))
+        peaks = np.maximum.reduceat(irfft(detail[::2, :span], size)[:, : periods[-1]], periods[:-1], axis=1)
+        echoes = irfft(rows[::2, : size // 2], size)
+        harmony = echoes[:, periods[1] : periods[-1]].max(axis=1) / (echoes[:, 0] + TINY)
+        mean = loud @ harmony
+        summary = [mean, np.sqrt(loud @ (harmony - mean) ** 2), np.log(abs(loud @ peaks.max(axis=1)) + 1e-3)]
+        return flat(np.log(contrast), lasting, np.log(lines), np.log(loud @ peaks**2 + 1e-5), summary)
+
+    columns = block_columns("tonality", contrast=6, lasting=24, lines=6, pitch=7, harmony=3)
+    return weighted_pool(spectrum, weights, compute, seconds, columns=columns)
+
+
+def _less_local_mean(rows: Array) -> Array:
+    """Each value less the mean of the 15 around it in its row, summed by doubling along one flat array."""
+    padded = np.pad(rows, ((0, 0), (7, 8)), mode="symmetric")
+    sums = values = np.append(padded, np.zeros(15, rows.dtype))
+    for width in (1, 2, 4, 8):
+        sums = sums[:-width] + sums[width:]
+    sums -= values[15:]
+    return np.asarray(rows - sums.reshape(padded.shape)[:, : rows.shape[1]] / np.float32(15))
+
+
+@feature
+def grain(audio: Node, *, low: float = 0.0, high: float | None = None, seconds: float | None = None) -> Node:
+    """Change too quick for an ordinary spectrogram: buzz, rattle, crackle and drops.
+
+    Energy is followed every 1.5 ms in 4 zones from `low` to `high` Hz. `roughness` is the log modulation power of
+    energy^0.3 in 5 octaves from 16 Hz, less the zone's mean. `impulses` is the log variance, skewness and log
+    kurtosis of the level about its local mean. Both cover stretches of `seconds`, or the whole clip.
+    """
+    hop = max(1, round(audio.rate * 0.0015))
+    quick = spectrum(audio, size=4 * hop, hop=hop)
+    regions, rate = mel_zones(quick.frequencies, *band_limits(quick, low, high), 4), quick.rate
+
+    def compute(energies: Block) -> Array:
+        energies = energies / max(energies.max(), TINY)
+        level = np.log(energies[energies @ np.ones(4, np.float32) >= 1e-7 * energies.max()] + np.float32(1e-6))
+        envelope = np.exp(0.3 * level)
+        envelope *= len(level) / (np.ones(len(level), np.float32) @ envelope)
+        power = np.log(octave_power(envelope - 1, rate, 16, 5) + 1e-6)
+        shares = envelope @ np.full(4, 0.25 / len(level), np.float32)
+        jump = level - blur(level, 4)
+        square = jump * jump
+        variance = shares @ square + 1e-3
+        skewness, kurtosis = shares @ (square * jump) / variance**1.5, shares @ (square * square) / variance**2
+        return flat(power - power.mean(axis=0), np.log(variance), skewness, np.log(kurtosis + 0.1))
+
+    energies = quick.map(lambda magnitude: np.square(magnitude) @ regions, columns=["zone"] * 4)
+    return energies.pool(compute, seconds=seconds, columns=block_columns("grain", roughness=20, impulses=12))

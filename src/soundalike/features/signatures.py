@@ -1,0 +1,108 @@
+"""The vectors by which the `scene` and `events` methods compare sounds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from soundalike.features.fine_structure import grain, tonality
+from soundalike.features.listening_band import Band, band_mel, band_spectrum
+from soundalike.features.patches import patch_prominence
+from soundalike.features.saliency import foreground, prominence, relative_levels, salience, sounding
+from soundalike.features.texture import contours, cutoff, fluctuation, ripples, timbre
+from soundalike.graph import Node, feature
+
+BAND = (25.0, 7600.0)
+"""What a recorder at 16 kHz or a modest MP3 still holds, so that neither decides the neighbours."""
+
+EVENT_PREFIX = "event_"
+
+_ZONES = {
+    "timbre_peaks": 32,
+    "timbre_range": 8,
+    "ripples_band": 8,
+    "fluctuation_rate": 4,
+    "contours_edges": 4,
+    **dict.fromkeys(["tonality_contrast", "tonality_lasting", "tonality_lines"], 6),
+    **dict.fromkeys(["grain_roughness", "grain_impulses"], 4),
+}
+
+
+def survives_cutoff(column: str) -> bool:
+    """Whether a column keeps its value when the top quarter of the bands is missing, as it is at 8 kHz."""
+    block, number = column.removeprefix(EVENT_PREFIX).rsplit("_", 1)
+    if block in _ZONES:
+        return int(number) % _ZONES[block] + 1 <= 0.75 * _ZONES[block]
+    return block not in ("timbre_energy", "timbre_typical")
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """The nodes between the audio and the vectors."""
+
+    band: Band = BAND
+    shapes: bool = False
+    examples: tuple[Path, ...] = ()
+
+    @cached_property
+    def spectrum(self) -> Node:
+        return band_spectrum(self.band, rate=16000, size=768, hop=192, bins=32)
+
+    def energies(self, spectrum: Node) -> Node:
+        return band_mel(spectrum, self.band, 64)
+
+    @cached_property
+    def shares(self) -> Node:
+        energies = self.energies(self.spectrum)
+        if self.shapes or self.examples:
+            return patch_prominence(energies, shapes=self.shapes, examples=self.examples)
+        return prominence(energies)
+
+    @cached_property
+    def foreground(self) -> Node:
+        return foreground(self.spectrum, self.shares)
+
+    @cached_property
+    def salience(self) -> Node:
+        return salience(self.energies(self.foreground))
+
+    def describe(self, spectrum: Node, weights: Node, depth: float) -> list[Node]:
+        levels = relative_levels(self.energies(spectrum), weights, depth=depth)
+        return [
+            *(aspect(levels, weights) for aspect in (timbre, ripples, fluctuation, contours)),
+            tonality(spectrum, weights),
+        ]
+
+    def describe_events(self, weights: Node) -> Node:
+        # A shallower floor than a scene's hides what is left of the background.
+        aspects = self.describe(self.foreground, weights, depth=40)
+        columns = [EVENT_PREFIX + column for each in aspects for column in each.columns]
+        return aspects[0].stack(*aspects[1:], cutoff(self.energies(self.spectrum)), columns=[*columns, "cutoff"])
+
+
+@feature
+def texture_vector(*, band: Band = BAND) -> Node:
+    """How a whole clip sounds between the two frequencies of `band`, in one row.
+
+    It joins `timbre`, `ripples`, `fluctuation`, `contours`, `tonality` and `grain` over all frames that are not
+    silent, from 64 mel bands every 12 ms. Gain has no effect.
+    """
+    hearing = Hearing(band)
+    first, *others = hearing.describe(hearing.spectrum, sounding(hearing.energies(hearing.spectrum)), depth=60)
+    return first.stack(*others, grain(hearing.spectrum.source, low=band[0], high=band[1]))
+
+
+@feature
+def event_vector(*, band: Band = BAND, shapes: bool = False, examples: tuple[Path, ...] = ()) -> Node:
+    """How a clip's salient events sound, whatever the background, in one row.
+
+    It joins `timbre`, `ripples`, `fluctuation`, `contours` and `tonality` of the `foreground` in `band`, weighted
+    by `salience`, and ends with the `cutoff`. With `shapes` or `examples`, the foreground is found by `patch_prominence`.
+    """
+    hearing = Hearing(band, shapes, examples)
+    return hearing.describe_events(hearing.salience)
+
+
+@feature
+def scene_vector(*, band: Band = BAND) -> Node:
+    """`texture_vector` and `event_vector` of `band`, side by side."""
+    return texture_vector(band=band).stack(event_vector(band=band))
