@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, is_dataclass
+from datetime import datetime
+from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +21,7 @@ LOG_INTERVAL = 10.0
 
 def print_json(objects: Iterable[Any]) -> None:
     plain = [asdict(each) if is_dataclass(each) and not isinstance(each, type) else each for each in objects]
-    click.echo(json.dumps(plain, indent=2, allow_nan=False))
+    click.echo(json.dumps(plain, indent=2, allow_nan=False, default=datetime.isoformat))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -31,12 +33,31 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def print_hits(hits: Sequence["Hit"]) -> None:
-    rows = [[f"{hit.distance:.3f}", f"{hit.start:.2f}", f"{hit.end:.2f}", hit.file] for hit in hits]
-    print_table([["distance", "start", "end", "file"], *rows])
+    print_columns(
+        {
+            "distance": [f"{hit.distance:.3f}" for hit in hits],
+            "start": [f"{hit.start:.2f}" for hit in hits],
+            "end": [f"{hit.end:.2f}" for hit in hits],
+            "time": [hit.time.isoformat(" ", "seconds") if hit.time else "" for hit in hits],
+            "site": [hit.site or "" for hit in hits],
+            "file": [hit.file for hit in hits],
+        }
+    )
+
+
+def print_columns(columns: Mapping[str, Sequence[str]]) -> None:
+    """Print a table of those columns that have anything in them."""
+    print_table(list(zip(*([name, *cells] for name, cells in columns.items() if any(cells)), strict=True)))
+
+
+def report_written(paths: Sequence[Path], destination: Path) -> None:
+    notice(
+        f"Wrote {destination}." if paths == [destination] else f"Wrote {counted(len(paths), 'file')} in {destination}."
+    )
 
 
 def notice(text: str) -> None:
-    click.echo(printable(text), err=True)
+    print(printable(text), file=sys.stderr, flush=True)  # through sys.stderr, which a progress bar takes over
 
 
 def report_problems(problems: Mapping[str, str | None]) -> None:
@@ -53,6 +74,12 @@ def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def size(count: float) -> str:
+    if count < 1e9:
+        return f"{count / 1e6:.{int(count < 1e7)}f} MB" if count >= 1e5 else f"{count / 1e3:.0f} kB"
+    return f"{count / 1e9:,.1f} GB"
 
 
 def counted(count: int, noun: str) -> str:

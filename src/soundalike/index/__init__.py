@@ -1,8 +1,10 @@
-"""A folder's stored signatures: keeping them up to date, and searching them."""
+"""A folder's stored signatures and labels: keeping them up to date, and searching them."""
 
+from soundalike.index.estimate import Estimate
+from soundalike.index.filters import Filter
 from soundalike.index.index import Index
-from soundalike.index.search import Hit
-from soundalike.index.store import FileStatus
+from soundalike.index.recordings import Recording
+from soundalike.index.search import Count, Hit, count_hits
 from soundalike.index.update import Update
 
-__all__ = ["FileStatus", "Hit", "Index", "Update"]
+__all__ = ["Count", "Estimate", "Filter", "Hit", "Index", "Recording", "Update", "count_hits"]

@@ -1,194 +1,215 @@
-"""The `Index` class: one folder and its index file."""
+"""The `Index` class: what a user does with a folder and its index."""
 
 import os
-from collections.abc import Sequence
-from contextlib import closing
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from threading import Event, RLock
 
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.errors import SoundalikeError, require
+from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.graph import Node
-from soundalike.index.search import PER_FILE, Hit, best_hits
-from soundalike.index.store import FileStatus, Stamp, Store
-from soundalike.index.update import Update, update
+from soundalike.index.database import Database
+from soundalike.index.estimate import Estimate
+from soundalike.index.exporting import export_hits
+from soundalike.index.filters import Filter
+from soundalike.index.folder import IndexedFolder
+from soundalike.index.items import Item, computed_items, stored_items
+from soundalike.index.labels import Labels
+from soundalike.index.search import PER_FILE, Hit, Selection
+from soundalike.index.update import Update, Updater
+from soundalike.index.writer import Writer
 from soundalike.io.audio import Clip
+from soundalike.io.deployments import DEPLOYMENTS_FILE, read_deployments
 from soundalike.io.folders import find_audio
-from soundalike.parallel import Progress, in_processes, no_progress, one_thread
+from soundalike.parallel import Progress, no_progress, one_thread
 from soundalike.similarity import DEFAULT_METHODS, Method, Space, as_method
-from soundalike.similarity.analysis import ITEMS, WHOLE, Analysis, Cutting, analyse
+from soundalike.similarity.analysis import WHOLE, Analysis, Cutting, analyse
 from soundalike.similarity.collection import Collection
 
-FILE_NAME = "index.sqlite"
 
-
-class Index:
-    """The searchable signatures of a folder of recordings. Only `update` writes.
+class Index(IndexedFolder):
+    """The searchable signatures, and the labels, of a folder of recordings. Threads may share it.
 
     They are kept in `folder/.soundalike/`, or at `path`: a folder, or a file ending in .sqlite or .db.
     """
 
     def __init__(self, folder: str | os.PathLike[str], path: str | os.PathLike[str] | None = None) -> None:
-        self.folder = Path(folder)
-        require(self.folder.exists(), f"{self.folder}: no such folder")
-        require(self.folder.is_dir(), f"{self.folder}: is a file, not a folder")
-        place = self.folder / ".soundalike" if path is None else Path(path)
-        self.path = place if place.is_file() or place.suffix in (".sqlite", ".db") else place / FILE_NAME
-        self._reader: Store | None = None
-        self._spaces: dict[str, tuple[object, Collection, Space]] = {}
-
-    @property
-    def exists(self) -> bool:
-        return self.path.is_file() and self.path.stat().st_size > 0
+        super().__init__(folder, path)
+        self.labels = Labels(self)
+        self._fitting, self._revision = RLock(), -1
+        self._collections: dict[str, Collection] = {}
+        self._spaces: dict[tuple[str, int], tuple[Collection, Space]] = {}
 
     @property
     def methods(self) -> list[Method]:
         """The methods that the index is prepared for."""
-        return [as_method(text) for text in self._store.methods()] if self.exists else []
+        return [as_method(text) for text in self.store.methods()] if self.exists else []
 
     def update(
         self,
         methods: Method | str | Sequence[Method | str] = (),
         *,
         segment: float | None = None,
+        channel: int | None = None,
+        deployments: str | os.PathLike[str] | None = None,
+        prune: bool = False,
         jobs: int | None = None,
+        scheduler: str | None = None,
         progress: Progress = no_progress,
+        announce: Callable[[Estimate], None] | None = None,
+        stop: Event | None = None,
     ) -> Update:
-        """Analyse new and changed recordings, for `methods` and for those that the index already has."""
-        named = [methods] if isinstance(methods, Method | str) else methods
-        wanted = [*self.methods, *map(as_method, named or DEFAULT_METHODS)]
-        cutting = None if segment is None else Cutting(segment)
-        files = find_audio(self.folder)
-        with closing(Store(self.path, write=True)) as store:
-            store.configure(map(repr, wanted), cutting.seconds if cutting else store.segment_seconds())
-            nodes = list(dict.fromkeys(method.signature for method in wanted))
-            return update(store, self.folder.absolute(), files, nodes, jobs, progress)
+        """Analyse new and changed recordings, for `methods` and for those that the index already has.
 
-    def status(self) -> list[FileStatus]:
-        """Every audio file in the folder, with what the index holds of it."""
+        `segment`, `channel` and `deployments` are remembered. A long run first calls `announce`. Setting `stop`
+        ends the run early, with its finished work kept. `prune` drops the analyses of files that have gone.
+        """
+        named = [as_method(each) for each in ([methods] if isinstance(methods, Method | str) else methods)]
+        seconds = None if segment is None else Cutting(segment).seconds
+        require((channel or 0) >= 0, "channels are counted from 1")
+        table = Path(deployments or self.folder / DEPLOYMENTS_FILE)
+        rows = read_deployments(table, self.folder) if deployments or table.is_file() else None
         files = find_audio(self.folder)
-        current = self._unchanged(files)
-        statuses = self._store.statuses() if self.exists else {}
-        return [
-            statuses[file] if file in current and file in statuses else FileStatus(file, 0.0, 0, 0, "not indexed yet")
-            for file in files
-        ]
+        with self._writer() as store:
+            dropped = store.methods(dropped=True) if store.methods() else []
+            named = named or [each for each in map(as_method, DEFAULT_METHODS) if repr(each) not in dropped]
+            nodes = list(dict.fromkeys(each.signature for each in [*self.methods, *named]))
+            store.configure(map(repr, named), seconds, channel, rows if deployments else None)
+            run = Updater(store, str(self.folder.absolute()), nodes, jobs, scheduler, progress, stop)
+            is_complete = run.run(files, announce, prune=prune)
+        return Update(run.analysed, run.removed, list(self.recordings().values()), stopped=not is_complete)
+
+    def drop(self, method: Method | str) -> None:
+        """Delete a method's signatures and stop computing them. A bare name drops it with any options."""
+        indexed = self.store.methods()
+        texts = [text for text in indexed if method in (text, text.partition("(")[0])] or [repr(as_method(method))]
+        if texts[0] not in indexed:
+            raise unknown("indexed method", str(method), indexed)
+        with self._writer() as store:
+            store.drop_methods(texts)
+            store.tidy({each.signature.key for each in self.methods}, prune=False)
+
+    @contextmanager
+    def _writer(self) -> Iterator[Writer]:
+        with closing(Database(self.path, create=True)) as database, database.sole_updater():
+            database.relax()
+            yield Writer(database)
 
     def search(
         self,
         query: str | os.PathLike[str] | Clip,
         *,
         method: Method | str | None = None,
-        k: int = 10,
+        k: int | None = None,
         start: float | None = None,
         end: float | None = None,
+        channel: int | None = None,
         include_self: bool = False,
         per_file: int = PER_FILE,
+        within: float | None = None,
+        where: Filter | None = None,
     ) -> list[Hit]:
-        """The `k` segments most like a file, or its span from `start` to `end`, best first."""
-        require(k >= 1, f"k must be at least 1, not {k}")
-        require(per_file >= 1, f"per_file must be at least 1, not {per_file}")
-        chosen = self.prepared(method)
-        clip = self.locate(query if isinstance(query, Clip) else Clip(query, start or 0.0, end))
-        collection, space = self.space(chosen)
-        distances = space.search(self.signatures(clip, chosen))
-        allowed = np.ones(len(distances), bool)
-        if not include_self and (own := self.name_of(clip.path)) in collection.files:
-            allowed = collection.recordings != collection.files.index(own)
-        return best_hits(collection, distances, allowed, k, per_file)
+        """The `k` segments (10 by default) most like a file, or its span from `start` to `end`, best first.
+
+        With `within`, every segment up to that distance is a hit, neighbours included.
+        """
+        chosen, select = self.prepared(method), Selection(k, per_file, within)
+        clip = self.locate(query if isinstance(query, Clip) else Clip(query, start or 0.0, end, channel))
+        signatures, shift = self.signatures(clip, chosen)
+        if shift not in self.collection(chosen).shifts:
+            return []
+        collection, space = self.space(chosen, shift)
+        distances = space.search(signatures)
+        allowed = self.allowed(collection, where, without=None if include_self else self.name_of(clip.path))
+        return self.hits(collection, distances, select(collection, distances, allowed))
 
     def prepared(self, method: Method | str | None = None) -> Method:
         """The method to search with. A bare name also finds one that was indexed with other options."""
         wanted = as_method(method or DEFAULT_METHODS[0])
-        indexed = [as_method(text) for text in self._store.methods()]
+        indexed = [as_method(text) for text in self.store.methods()]
         if any(each.signature == wanted.signature for each in indexed):
             return wanted
         for each in indexed:
             if method in (None, each.name):
                 return each
-        raise SoundalikeError(f"{self.folder}: not indexed for {method}; run `soundalike index` with that --method")
+        asked = method or wanted.name
+        raise SoundalikeError(f"{self.folder}: not indexed for {asked}; run `soundalike index` with that --method")
 
-    def space(self, method: Method) -> tuple[Collection, Space]:
-        """The indexed segments and the method's distance over them, kept until the index changes."""
-        revision = self._store.revision()
-        if self._spaces.get(repr(method), (None,))[0] != revision:
-            analyses = self._store.analyses([method.signature])
-            require(any(len(each.spans) for each in analyses.values()), f"{self.folder}: no usable audio is indexed")
-            collection = Collection.of(analyses, method.signature)
-            self._spaces[repr(method)] = (
-                revision,
-                collection,
-                method.space(collection.signatures, collection.recordings),
-            )
-        return self._spaces[repr(method)][1:]
-
-    def locate(self, clip: Clip) -> Clip:
-        """`clip` with a path that exists: as given, or else relative to the folder."""
-        for path in (Path(clip.path), self.folder / clip.path):
-            if path.exists():
-                return Clip(path, clip.start, clip.end)
-        raise SoundalikeError(f"{clip.path}: no such file")
-
-    def name_of(self, path: str | os.PathLike[str]) -> str | None:
-        """What the index calls a file; None if it lies outside the folder."""
-        for spell in (os.path.abspath, os.path.realpath):
-            file, folder = Path(spell(path)), spell(self.folder)
-            if file.is_relative_to(folder):
-                return file.relative_to(folder).as_posix()
-        return None
-
-    def signatures(self, clip: Clip, method: Method) -> Array:
-        """A query's signatures: one, or one for each segment if it is long."""
+    def signatures(self, clip: Clip, method: Method) -> tuple[Array, int]:
+        """A query's signatures, one or one for each segment if it is long, and the band shift that they share."""
         with one_thread():
-            analysis = analyse(clip, [method.signature], Cutting(self._store.segment_seconds(), WHOLE))
+            analysis = analyse(clip, [method.signature], Cutting(self.store.settings().segment_seconds, WHOLE))
         require(len(analysis.spans), f"{clip.path}: {analysis.problem}")
-        return analysis.signatures[method.signature.key]
+        shift = analysis.main_shift
+        return analysis.signatures[method.signature.key][analysis.shifts == shift], shift
+
+    def collection(self, method: Method) -> Collection:
+        """All indexed segments, kept until the index changes."""
+        with self._fitting:
+            if (revision := self.store.settings().revision) != self._revision:
+                self._revision, self._collections, self._spaces = revision, {}, {}
+            if (key := method.signature.key) not in self._collections:
+                analyses = self.store.analyses([method.signature])
+                is_usable = any(len(each.spans) for each in analyses.values())
+                require(is_usable, f"{self.folder}: no usable audio is indexed for {method.name} yet")
+                self._collections[key] = Collection.of(analyses, method.signature)
+            return self._collections[key]
+
+    def space(self, method: Method, shift: int = 1) -> tuple[Collection, Space]:
+        """The indexed segments of one band shift and the method's distance over them, kept until the index changes."""
+        with self._fitting:
+            whole = self.collection(method)
+            if (key := (repr(method), shift)) not in self._spaces:
+                band = whole.band(shift)
+                require(len(band.spans), f"{self.folder}: holds no {'audible sound' if shift == 1 else 'ultrasound'}")
+                self._spaces[key] = band, method.space(band.signatures, band.recordings)
+            return self._spaces[key]
+
+    def allowed(self, collection: Collection, where: Filter | None, without: str | None = None) -> Array:
+        """Which segments pass a filter and lie outside the file `without`."""
+        allowed = np.ones(len(collection.spans), bool)
+        if where:
+            allowed = where.allows(collection, self.recordings(), self.labels.known)
+        if without in collection.files:
+            allowed &= collection.recordings != collection.files.index(without)
+        return allowed
+
+    def hits(self, collection: Collection, distances: Array, segments: Sequence[int]) -> list[Hit]:
+        """Some of a collection's segments, each with its file, site and time."""
+        files = [collection.files[collection.recordings[at]] for at in segments]
+        recordings, hits = self.recordings(set(files)), []
+        for at, file in zip(segments, files, strict=True):
+            (start, end), known = collection.spans[at].tolist(), recordings.get(file)
+            place = (known.site, known.time_at(start)) if known else (None, None)
+            hits.append(Hit(file, start, end, float(distances[at]), *place, int(collection.shifts[at])))
+        return hits
+
+    def export(self, hits: Sequence[Hit], path: str | os.PathLike[str], format: str | None = None) -> list[Path]:
+        """Write hits as "csv", "raven", "audacity" or "clips", and return the files written."""
+        return export_hits(self, hits, path, format)
 
     def analyses(
-        self, files: Sequence[str], nodes: Sequence[Node], jobs: int | None = None, progress: Progress = no_progress
-    ) -> dict[str, Analysis]:
-        """Each file as items to compare: from the index where it has them, else computed and not stored."""
+        self,
+        items: Sequence[Item],
+        nodes: Sequence[Node],
+        jobs: int | None = None,
+        progress: Progress = no_progress,
+        channel: int | None = None,
+    ) -> dict[Item, Analysis]:
+        """Each file or `Clip` as an item to compare: from the index where it has them, else computed and not stored."""
         nodes = list(dict.fromkeys(nodes))
-        found: dict[str, Analysis] = {}
-        if self.exists:
-            cutting, current = Cutting(self._store.segment_seconds()), self._unchanged(files)
-            for file, stored in self._store.analyses(nodes).items():
-                if (
-                    file in current
-                    and len(stored.signatures) == len(nodes)
-                    and cutting.agrees_with(ITEMS, stored.seconds)
-                ):
-                    found[file] = stored
-        due = {Clip(self.folder.absolute() / file): file for file in files if file not in found}
-        sizes = {clip: Stamp.of(Path(clip.path)).size for clip in due}
-        total, done = sum(sizes.values()), 0
-        for clip, analysis in in_processes(partial(analyse, nodes=nodes), due, jobs):
-            found[due[clip]] = analysis
-            done += sizes[clip]
-            progress(done, total)
-        return {file: found[file] for file in files}
-
-    def _unchanged(self, files: Sequence[str]) -> set[str]:
-        known = self._store.files() if self.exists else {}
-        return {file for file in files if file in known and known[file][0] == Stamp.of(self.folder / file)}
-
-    @property
-    def _store(self) -> Store:
-        require(self.exists, f"{self.folder}: has no index yet; run `soundalike index` on it first")
-        self._reader = self._reader or Store(self.path)
-        return self._reader
+        clips = {item: item if isinstance(item, Clip) else Clip(str(item)) for item in items}
+        clips = {item: replace(clip, channel=clip.channel or channel) for item, clip in clips.items()}
+        found = stored_items(self.store, self.folder, list(clips.values()), nodes) if self.exists else {}
+        found |= computed_items(
+            self.folder, [clip for clip in clips.values() if clip not in found], nodes, jobs, progress
+        )
+        return {item: found[clip] for item, clip in clips.items()}
 
     def close(self) -> None:
-        if self._reader:
-            self._reader.close()
-        self._reader = None
-        self._spaces.clear()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        super().close()
+        self._revision, self._collections, self._spaces = -1, {}, {}

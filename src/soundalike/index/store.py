@@ -1,187 +1,152 @@
-"""The index file, and all of its SQL."""
+"""The SQL that reads an index's files, recordings and signatures."""
 
 import os
-import sqlite3
+import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, Self
+from datetime import datetime
+from sqlite3 import Connection
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from soundalike.errors import SoundalikeError, require
+from soundalike.arrays import Array
 from soundalike.graph import Node
-from soundalike.similarity.analysis import SEGMENT, Analysis
-
-FORMAT_VERSION = 1
-APPLICATION_ID = int.from_bytes(b"SNDA")
-
-SCHEMA = f"""
-BEGIN;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE settings (segment_seconds REAL NOT NULL);
-INSERT INTO settings VALUES ({SEGMENT});
-CREATE TABLE methods (text TEXT PRIMARY KEY);
-CREATE TABLE files (
-    path BLOB PRIMARY KEY,  -- bytes, because a file's name need not be valid text
-    size INTEGER NOT NULL,
-    modified_ns INTEGER NOT NULL,
-    digest TEXT NOT NULL
-) WITHOUT ROWID;
-CREATE TABLE recordings (
-    digest TEXT PRIMARY KEY,
-    seconds REAL NOT NULL,
-    rate INTEGER NOT NULL,
-    problem TEXT,
-    spans BLOB NOT NULL  -- start and end of each segment, little-endian float64
-);
-CREATE TABLE signatures (
-    recipe TEXT NOT NULL,
-    digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    rows BLOB NOT NULL,  -- (segments, rows, columns), little-endian float32
-    PRIMARY KEY (digest, recipe)
-);
-COMMIT;
-"""
+from soundalike.index.database import Database
+from soundalike.index.files import Stamp
+from soundalike.index.recordings import Recording
+from soundalike.io.deployments import Deployment, Deployments
+from soundalike.io.metadata import Metadata
+from soundalike.io.seeking import SeekTable
+from soundalike.similarity.analysis import Analysis
 
 
-class Stamp(NamedTuple):
-    """What shows, without reading a file, that it has not changed."""
-
-    size: int
-    modified_ns: int
-
-    @classmethod
-    def of(cls, path: Path) -> Self:
-        """The stamp of a file; one that matches nothing if it cannot be reached."""
-        try:
-            stat = path.stat()
-        except OSError:
-            return cls(0, -1)
-        return cls(stat.st_size, stat.st_mtime_ns)
+class Settings(NamedTuple):
+    segment_seconds: float
+    channel: int
+    revision: int
+    """Rises whenever anyone changes anything but a label."""
 
 
-@dataclass(frozen=True)
-class FileStatus:
-    """One audio file, as the index knows it."""
-
-    file: str
-    seconds: float
-    """Audio that was really decoded."""
-    rate: int
-    segments: int
-    problem: str | None
+class StoredFile(NamedTuple):
+    stamp: Stamp
+    digest: str
+    is_present: bool
 
 
 class Store:
-    """An open index file. Only one opened with `write` is created or changed."""
+    """Where a method takes `files`, it reads only those; by default, all that were there at the last update."""
 
-    def __init__(self, path: Path, *, write: bool = False) -> None:
-        self.path = path
-        with self._reporting_errors():
-            if write:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            uri = f"{path.absolute().as_uri()}?mode={'rwc' if write else 'rw'}"
-            self._db = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None, check_same_thread=False)
-            self._db.execute("PRAGMA foreign_keys = ON")
-            if write and not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                self._db.executescript(SCHEMA)
-            application, version = self._db.execute(
-                "SELECT * FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
-        require(application == APPLICATION_ID, f"{path}: is not a soundalike index")
-        require(version <= FORMAT_VERSION, f"{path}: was made by a newer soundalike; upgrade to open it")
+    def __init__(self, database: Database) -> None:
+        self.database = database
 
-    @contextmanager
-    def _reporting_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.DatabaseError, OSError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise SoundalikeError(f"{self.path}: {cause}; --index keeps the index elsewhere") from None
+    def settings(self) -> Settings:
+        with self.database.reading() as db:
+            return Settings(*db.execute("SELECT segment_seconds, channel, revision FROM settings").fetchone())
 
-    @contextmanager
-    def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-        with self._reporting_errors(), self._db:
-            self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield self._db
+    def methods(self, *, dropped: bool = False) -> list[str]:
+        with self.database.reading() as db:
+            return [
+                row[0] for row in db.execute("SELECT text FROM methods WHERE is_dropped = ? ORDER BY rowid", [dropped])
+            ]
 
-    def close(self) -> None:
-        self._db.close()
+    def deployments(self) -> list[Deployment]:
+        with self.database.reading() as db:
+            rows = db.execute("SELECT folder, site, zone, clock, latitude, longitude FROM deployments")
+            return [Deployment(*row) for row in rows]
 
-    def revision(self) -> tuple[int, int]:
-        """Changes whenever anyone changes the index."""
-        with self._transaction() as db:
-            return db.execute("PRAGMA data_version").fetchone()[0], db.total_changes
+    def files(self) -> dict[str, StoredFile]:
+        """Every file that the index remembers, present or not."""
+        with self.database.reading() as db:
+            rows = db.execute("SELECT path, size, modified_ns, changed_ns, digest, is_present FROM files")
+            return {os.fsdecode(row[0]): StoredFile(Stamp(*row[1:4]), row[4], bool(row[5])) for row in rows}
 
-    def segment_seconds(self) -> float:
-        with self._transaction() as db:
-            return float(db.execute("SELECT segment_seconds FROM settings").fetchone()[0])
+    def finished(self) -> defaultdict[str, set[str]]:
+        """The keys of the signatures that are complete for each digest."""
+        with self.database.reading() as db:
+            rows = db.execute("SELECT digest, group_concat(recipe) FROM finished GROUP BY digest")
+            return defaultdict(set, {digest: set(keys.split(",")) for digest, keys in rows})
 
-    def methods(self) -> list[str]:
-        with self._transaction() as db:
-            return [text for (text,) in db.execute("SELECT text FROM methods ORDER BY rowid")]
+    def parts(self, digest: str) -> list[tuple[int, bool, set[str]]]:
+        """Each stored part's number, whether it is the last, and the keys of its signatures."""
+        query = "SELECT part, is_last, group_concat(recipe) FROM parts JOIN signatures USING (digest, part)"
+        with self.database.reading() as db:
+            rows = db.execute(f"{query} WHERE digest = ? GROUP BY part", [digest])
+            return [(part, bool(is_last), set(keys.split(","))) for part, is_last, keys in rows]
 
-    def configure(self, methods: Iterable[str], segment_seconds: float) -> None:
-        """Add methods. A new segment length outdates every analysis."""
-        with self._transaction(write=True) as db:
-            db.executemany("INSERT OR IGNORE INTO methods VALUES (?)", [(text,) for text in methods])
-            change = "UPDATE settings SET segment_seconds = :new WHERE segment_seconds != :new"
-            if db.execute(change, {"new": segment_seconds}).rowcount:
-                db.execute("DELETE FROM recordings")
+    def seek_table(self, file: str, stamp: Stamp) -> SeekTable | None:
+        """A file's seek table, if it has one and has not changed."""
+        query = "SELECT size, modified_ns, changed_ns, seek_table FROM files JOIN recordings USING (digest)"
+        with self.database.reading() as db:
+            for *stored, table in _of_files(db, query, [file]):
+                if table and stamp.looks_like(Stamp(*stored)):
+                    return SeekTable.from_bytes(table)
+        return None
 
-    def files(self) -> dict[str, tuple[Stamp, str]]:
-        """Each indexed file's stamp and digest."""
-        with self._transaction() as db:
-            rows = db.execute("SELECT path, size, modified_ns, digest FROM files")
-            return {os.fsdecode(path): (Stamp(size, modified), digest) for path, size, modified, digest in rows}
+    def length(self, file: str) -> tuple[float, int]:
+        """A file's seconds and rate, even if it has gone missing; zeros if they are not known."""
+        query = "SELECT seconds, rate FROM files JOIN recordings USING (digest) WHERE path = ? AND seconds"
+        with self.database.reading() as db:
+            return db.execute(query, [os.fsencode(file)]).fetchone() or (0.0, 0)
 
-    def recipes(self) -> dict[str, set[str]]:
-        """The keys of the signatures that are stored for each digest."""
-        with self._transaction() as db:
-            rows = db.execute("SELECT digest, group_concat(recipe) FROM signatures GROUP BY digest")
-            return {digest: set(keys.split(",")) for digest, keys in rows}
-
-    def save(self, file: str, stamp: Stamp, digest: str, analysis: Analysis | None = None) -> None:
-        """Record a file and, in the same transaction, any new analysis of its audio."""
-        with self._transaction(write=True) as db:
-            db.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", (os.fsencode(file), *stamp, digest))
-            if analysis is not None:
-                db.execute(
-                    "INSERT OR IGNORE INTO recordings VALUES (?, ?, ?, ?, ?)",
-                    (digest, analysis.seconds, analysis.rate, analysis.problem, analysis.spans.astype("<f8").tobytes()),
-                )
-                db.executemany(
-                    "INSERT OR REPLACE INTO signatures VALUES (?, ?, ?)",
-                    [(key, digest, rows.astype("<f4").tobytes()) for key, rows in analysis.signatures.items()],
-                )
-
-    def forget(self, files: Iterable[str]) -> None:
-        """Drop files, and the analyses that no file has any more."""
-        with self._transaction(write=True) as db:
-            db.executemany("DELETE FROM files WHERE path = ?", [(os.fsencode(file),) for file in files])
-            db.execute("DELETE FROM recordings WHERE digest NOT IN (SELECT digest FROM files)")
-
-    def statuses(self) -> dict[str, FileStatus]:
-        with self._transaction() as db:
-            rows = db.execute(
-                "SELECT path, seconds, rate, length(spans) / 16, problem FROM files JOIN recordings USING (digest)"
-            )
-            return {os.fsdecode(path): FileStatus(os.fsdecode(path), *rest) for path, *rest in rows}
-
-    def analyses(self, nodes: Sequence[Node]) -> dict[str, Analysis]:
-        """For each file, in order of path, whichever of these signatures are stored."""
-        found: dict[str, Analysis] = {}
-        with self._transaction() as db:
-            for node in nodes:
-                for path, seconds, rate, problem, spans, rows in db.execute(
-                    "SELECT path, seconds, rate, problem, spans, rows FROM files JOIN recordings USING (digest) "
-                    "JOIN signatures USING (digest) WHERE recipe = ?",
-                    (node.key,),
-                ):
-                    empty = Analysis(seconds, rate, problem, np.frombuffer(spans, "<f8").reshape(-1, 2), {})
-                    signatures = np.frombuffer(rows, "<f4").reshape(-1, node.clock.rows, len(node.columns))
-                    found.setdefault(os.fsdecode(path), empty).signatures[node.key] = signatures
+    def recordings(self, deployments: Deployments, files: Iterable[str] | None = None) -> dict[str, Recording]:
+        """In order of path."""
+        query = (
+            "SELECT path, files.problem, recordings.problem, seconds, rate, segments, channels, mix, shifted, "
+            "time, device, latitude, longitude FROM files LEFT JOIN recordings USING (digest)"
+        )
+        with self.database.reading() as db:
+            rows = list(_of_files(db, query, files))
+        found = {}
+        for path, passing, problem, seconds, rate, segments, channels, mix, shifted, time, *place in rows:
+            file = os.fsdecode(path)
+            known, site = deployments.describe(file, Metadata(time and datetime.fromisoformat(time), *place))
+            if passing or seconds is None:
+                found[file] = Recording(file, problem=passing or "not fully indexed yet", site=site, **known._asdict())
+            else:
+                audio = seconds, rate, segments, problem, channels, mix, shifted
+                found[file] = Recording(file, *audio, *known, site)
         return dict(sorted(found.items()))
+
+    def segments(self, file: str) -> tuple[Array, Array]:
+        """The spans and shifts of a file's segments."""
+        query = "SELECT part, spans, shifts FROM files JOIN parts USING (digest)"
+        with self.database.reading() as db:
+            rows = sorted(_of_files(db, query, [file]))
+        return _segments(b"".join(row[1] for row in rows), b"".join(row[2] for row in rows))
+
+    def analyses(self, nodes: Sequence[Node], files: Iterable[str] | None = None) -> dict[str, Analysis]:
+        """The files for which all of these signatures are complete, in order of path."""
+        keys = {node.key for node in nodes}
+        query = (
+            "SELECT path, digest, seconds, rate, recordings.problem, "
+            "(SELECT group_concat(recipe) FROM finished WHERE digest = files.digest AND files.problem IS NULL) "
+            "FROM files JOIN recordings USING (digest)"
+        )
+        found = {}
+        with self.database.reading() as db:
+            for path, digest, seconds, rate, problem, finished in _of_files(db, query, files):
+                if finished and keys <= set(finished.split(",")):
+                    parts = db.execute("SELECT spans, shifts FROM parts WHERE digest = ? ORDER BY part", [digest])
+                    spans, shifts = _segments(*map(b"".join, zip(*parts, strict=True)))
+                    signatures = {node.key: self._signatures(db, digest, node, len(spans)) for node in nodes}
+                    found[os.fsdecode(path)] = Analysis(seconds, rate, problem, spans, signatures, shifts)
+        return dict(sorted(found.items()))
+
+    def _signatures(self, db: Connection, digest: str, node: Node, segments: int) -> Array:
+        query = "SELECT checksum, rows FROM signatures WHERE digest = ? AND recipe = ? ORDER BY part"
+        parts = db.execute(query, [digest, node.key]).fetchall()
+        stored, shape = b"".join(rows for _, rows in parts), (segments, node.clock.rows, len(node.columns))
+        if len(stored) != 4 * shape[0] * shape[1] * shape[2] or any(zlib.crc32(rows) != crc for crc, rows in parts):
+            raise self.database.damaged()
+        return np.frombuffer(stored, "<f4").reshape(shape)
+
+
+def _of_files(db: Connection, query: str, files: Iterable[str] | None) -> Iterator[Any]:
+    if files is None:
+        return db.execute(f"{query} WHERE is_present")
+    return (row for file in files for row in db.execute(f"{query} WHERE is_present AND path = ?", [os.fsencode(file)]))
+
+
+def _segments(spans: bytes, shifts: bytes) -> tuple[Array, Array]:
+    return np.frombuffer(spans, "<f8").reshape(-1, 2), np.frombuffer(shifts, np.uint8)

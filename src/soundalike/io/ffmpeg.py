@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import av
 
 from soundalike.arrays import Array
 from soundalike.io.seeking import SeekTable
 from soundalike.io.source import BLOCK, UnreadableAudioError, cut_short
+
+Packet: TypeAlias = "av.Packet[Any]"
 
 # FFmpeg also follows playlists and the like, which would let one file open others.
 CONTAINERS = (
@@ -141,13 +143,13 @@ class FfmpegSource:
     def _position(self, timestamp: int) -> int:
         return round((timestamp - self._origin) * self._tick)
 
-    def _packets(self) -> Iterator[av.Packet]:
+    def _packets(self) -> Iterator[Packet]:
         try:
             yield from self._container.demux(self._stream)
         except (av.FFmpegError, OSError):
             self._failed = True
 
-    def _decode(self, packets: Iterator[av.Packet]) -> Iterator[av.AudioFrame]:
+    def _decode(self, packets: Iterator[Packet]) -> Iterator[av.AudioFrame]:
         for packet in packets:
             try:
                 yield from self._stream.decode(packet)
@@ -181,7 +183,7 @@ class FfmpegSource:
             return iter(())
         return self._decode(self._packets())
 
-    def _packets_from_landmark(self, table: SeekTable, sample: int) -> Iterator[av.Packet]:
+    def _packets_from_landmark(self, table: SeekTable, sample: int) -> Iterator[Packet]:
         landmark = max(0, bisect_right(table.samples, sample) - 1)
         self._container.seek(table.offsets[landmark], unsupported_byte_offset=True)
         timestamp = self._origin + round(table.samples[landmark] / self._tick)
@@ -201,7 +203,7 @@ class FfmpegSource:
         self._open()
         samples, offsets = [], []
         latest, due, spacing = self._origin, self._origin, round(LANDMARK_SPACING * self.rate / self._tick)
-        ending: deque[av.Packet] = deque(maxlen=8)
+        ending: deque[Packet] = deque(maxlen=8)
         for packet in self._packets():
             timestamp = packet.pts
             if timestamp is None:

@@ -119,7 +119,7 @@ def _table_records(
         own = [at for at, name in enumerate(header.cells) if name and "(" not in name and at not in columns.values()]
         own = [at for at in own if not plain_names[at].startswith(_RAVEN_OWN)]
         require(len(own) <= 1, f"{path}: say which column holds the labels, with --column label=NAME")
-        columns |= {"label": at for at in own}
+        columns |= {"label": own[0]} if own else {}
     records, selections = {}, set()
     for row in body:
         record = pick(row, columns)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -29,6 +30,8 @@ class Collection:
     """Segments in each file; 0 for a silent one."""
     spans: Array
     signatures: Array
+    shifts: Array
+    """The factor by which each segment was slowed. Only segments with the same shift are compared."""
 
     @classmethod
     def of(cls, analyses: Mapping[str, Analysis], signature: Node) -> Self:
@@ -38,6 +41,7 @@ class Collection:
             np.array([len(part.spans) for part in parts]),
             np.concatenate([part.spans for part in parts]),
             np.concatenate([part.signatures[signature.key] for part in parts]),
+            np.concatenate([part.shifts for part in parts]),
         )
 
     @cached_property
@@ -45,20 +49,39 @@ class Collection:
         """For each segment, its file's position in `files`."""
         return np.repeat(np.arange(len(self.files)), self.counts)
 
+    def slices(self) -> list[slice]:
+        """Each file's segments."""
+        return [slice(*pair) for pair in pairwise([0, *np.cumsum(self.counts).tolist()])]
+
+    def band(self, shift: int) -> Self:
+        """The same files, with only their segments of one shift."""
+        chosen = self.shifts == shift
+        if chosen.all():
+            return self
+        counts = np.bincount(self.recordings[chosen], minlength=len(self.files))
+        return type(self)(self.files, counts, self.spans[chosen], self.signatures[chosen], self.shifts[chosen])
+
     def file_distances(self, method: Method) -> Iterator[Array]:
-        """A row of distances for each file: the mean, over its segments, to the other file's nearest segment."""
-        space = method.space(self.signatures, self.recordings)
-        sounding = self.counts > 0
-        firsts = (np.cumsum(self.counts) - self.counts)[sounding]
-        segments = len(self.spans)
-        segment_rows = (
-            row
-            for members in batches(segments, CELLS // segments)
-            for row in np.minimum.reduceat(space.between(members), firsts, axis=1)
-        )
-        for position, count in enumerate(self.counts):
-            row = np.full(len(self.files), NO_MATCH, np.float32)
-            if count:
-                row[sounding] = sum(next(segment_rows) for _ in range(count)) / count
+        """A row of distances for each file: the mean, over its segments, to the other file's nearest segment.
+
+        Segments count only if the other file has some in their band.
+        """
+        bands = [self.band(shift) for shift in np.unique(self.shifts)]
+        each_band = [(band.counts, band.counts > 0, band._nearest_in_each_file(method)) for band in bands]
+        for position in range(len(self.files)):
+            total, compared = np.zeros((2, len(self.files)), np.float32)
+            for counts, sounding, segment_rows in each_band:
+                if count := counts[position]:
+                    total[sounding] += sum(next(segment_rows) for _ in range(count))
+                    compared[sounding] += count
+            row = np.divide(total, compared, out=np.full_like(total, NO_MATCH), where=compared > 0)
             row[position] = 0
             yield row
+
+    def _nearest_in_each_file(self, method: Method) -> Iterator[Array]:
+        """For each segment, its distance to the nearest segment of every file that has any."""
+        space = method.space(self.signatures, self.recordings)
+        firsts = (np.cumsum(self.counts) - self.counts)[self.counts > 0]
+        segments = len(self.spans)
+        for members in batches(segments, CELLS // segments):
+            yield from np.minimum.reduceat(space.between(members), firsts, axis=1)

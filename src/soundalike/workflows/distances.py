@@ -1,9 +1,9 @@
 """The distance from every recording in a folder to every other."""
 
-import csv
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.index import Index
 from soundalike.io.folders import find_audio
-from soundalike.io.output import replacing, spreadsheet_path
+from soundalike.io.output import spreadsheet_path, write_csv
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity import DEFAULT_METHODS, Method, as_method
 from soundalike.similarity.collection import Collection
@@ -40,20 +40,15 @@ class Distances:
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         names = [spreadsheet_path(file) for file in self.files]
-        with (
-            replacing(path) as scratch,
-            scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file,
-        ):
-            writer = csv.writer(file)
-            writer.writerow(["file", *names])
-            for name, row in zip(names, self.rows(), strict=True):
-                writer.writerow([name, *map("{:.7g}".format, row.tolist())])
+        rows = ([name, *map("{:.7g}".format, row.tolist())] for name, row in zip(names, self.rows(), strict=True))
+        write_csv(path, chain([["file", *names]], rows))
 
 
 def distances(
     folder: str | os.PathLike[str],
     method: Method | str | None = None,
     *,
+    channel: int | None = None,
     index: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
@@ -61,7 +56,7 @@ def distances(
     """Compare all of a folder's recordings. It reads an index if there is one, and stores nothing."""
     chosen = as_method(method or DEFAULT_METHODS[0])
     with Index(folder, index) as source:
-        analyses = source.analyses(find_audio(source.folder), [chosen.signature], jobs, progress)
+        analyses = source.analyses(find_audio(source.folder), [chosen.signature], jobs, progress, channel)
     problems = {file: each.problem for file, each in analyses.items() if each.problem}
     require(any(len(each.spans) for each in analyses.values()), f"{folder}: none of its audio files is usable")
     readable = {file: each for file, each in analyses.items() if each.seconds}

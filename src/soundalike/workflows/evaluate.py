@@ -1,7 +1,7 @@
 """Score similarity methods on a labelled folder."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 from soundalike.errors import require
 from soundalike.evaluation.retrieval import Scores
 from soundalike.index import Index
+from soundalike.io.labels import Tables
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity import DEFAULT_METHODS, Method, as_method
 from soundalike.similarity.collection import Collection
@@ -89,7 +90,11 @@ def evaluate(
     folder: str | os.PathLike[str],
     methods: Method | str | Sequence[Method | str] = (),
     *,
-    labels: str | os.PathLike[str] | None = None,
+    labels: Tables | None = None,
+    columns: Mapping[str, str] | None = None,
+    recording: str | None = None,
+    from_index: bool = False,
+    channel: int | None = None,
     seeds: int = 1,
     index: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
@@ -101,7 +106,17 @@ def evaluate(
     trials = {str(each): _seeded(as_method(each), seeds) for each in asked}
     with Index(folder, index) as source:
         nodes = [method.signature for runs in trials.values() for method in runs]
-        corpus = load_corpus(source, labels, nodes, jobs, progress)
+        corpus = load_corpus(
+            source,
+            labels,
+            nodes,
+            jobs,
+            progress,
+            channel=channel,
+            columns=columns,
+            recording=recording,
+            from_index=from_index,
+        )
     truth, results = corpus.truth, []
     for name, runs in trials.items():
         each_run = [truth.score(Collection.of(corpus.analyses, run.signature).file_distances(run)) for run in runs]

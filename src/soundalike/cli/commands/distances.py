@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,16 +10,17 @@ from soundalike.cli import options, output
 @options.folder
 @options.method
 @click.option("--output", "-o", "destination", type=options.PATH, required=True, metavar="FILE.csv")
+@options.channel
 @options.jobs
 @options.index_path
-def distances(folder: Path, method: str | None, destination: Path, jobs: int | None, index_path: Path | None) -> None:
+def distances(folder: Path, destination: Path, index_path: Path | None, **choices: Any) -> None:
     """Write the distance between every two recordings."""
     from soundalike.io.output import check_destination
     from soundalike.workflows.distances import distances
 
     check_destination(destination)
     with output.progress_bar("Analysing") as progress:
-        table = distances(folder, method, index=index_path, jobs=jobs, progress=progress)
+        table = distances(folder, index=index_path, progress=progress, **choices)
     output.report_problems(table.problems)
     table.to_csv(destination)
     output.notice(f"Wrote the distances between {output.counted(len(table.files), 'recording')} to {destination}.")

@@ -9,9 +9,11 @@ from soundalike.cli import options, output
 @click.command()
 @options.folder
 @options.labels
+@options.label_choices
 @options.methods
 @click.option("--seeds", type=int, default=1, metavar="N", help="Average each random method over N seeds.")
 @options.report
+@options.channel
 @options.jobs
 @options.index_path
 @options.as_json
@@ -27,6 +29,8 @@ def evaluate(folder: Path, report: Path | None, index_path: Path | None, as_json
     output.report_problems(evaluation.corpus.problems)
     if evaluation.corpus.unlabelled:
         output.notice(f"Left out {output.counted(evaluation.corpus.unlabelled, 'file')} with no label.")
+    if evaluation.corpus.within_recordings:
+        output.notice("No two recordings share a label, so stretches of one retrieve each other, which scores high.")
     if as_json:
         output.print_json(evaluation.scores)
     else:

@@ -1,30 +1,58 @@
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from soundalike.cli import options, output
 from soundalike.errors import require
 
+if TYPE_CHECKING:
+    from soundalike.index import Estimate
+
 
 @click.command()
 @options.folder
 @options.methods
 @click.option("--segment", type=float, metavar="SECONDS", help="Length of a segment.  [default: 10, or as before]")
+@options.channel
+@click.option(
+    "--deployments", type=options.PATH, help="A folder,site,timezone table.  [default: FOLDER/deployments.csv]"
+)
+@click.option("--drop", multiple=True, metavar="M", help="Remove a method from the index. Repeatable.")
+@click.option("--prune", is_flag=True, help="Forget the analyses of files that have gone. Labels stay.")
 @options.jobs
+@options.scheduler
 @options.index_path
-def index(
-    folder: Path, methods: tuple[str, ...], segment: float | None, jobs: int | None, index_path: Path | None
-) -> None:
+def index(folder: Path, drop: tuple[str, ...], index_path: Path | None, **choices: Any) -> None:
     """Analyse a folder's new and changed recordings."""
     from soundalike.index import Index
 
     with Index(folder, index_path) as opened, output.progress_bar("Indexing") as progress:
-        update = opened.update(methods, segment=segment, jobs=jobs, progress=progress)
+        for method in drop:
+            opened.drop(method)
+            output.notice(f"Dropped {method}.")
+        if drop and not (opened.methods or choices["methods"]):
+            return
+        update = opened.update(progress=progress, announce=_announce, **choices)
     output.report_problems({each.file: each.problem for each in update.problems})
     usable = [each for each in update.files if each.segments]
     require(usable, f"{folder}: none of its audio files is usable")
+    if shifted := sum(each.shifted > 0 for each in usable):
+        output.notice(
+            f"Ultrasound in {output.counted(shifted, 'recording')} was slowed down; it matches only ultrasound."
+        )
     output.notice(
         f"{output.counted(len(usable), 'recording')} ({output.duration(sum(each.seconds for each in usable))}) "
         f"in the index: {update.analysed:,} analysed, "
         f"{update.removed:,} removed, {len(update.problems):,} with problems."
     )
+
+
+def _announce(estimate: "Estimate") -> None:
+    output.notice(
+        f"Estimate for {output.counted(estimate.files, 'file')} ({output.duration(estimate.audio_seconds)} of audio): "
+        f"about {output.duration(max(1, estimate.seconds))}, and {output.size(estimate.index_bytes)} of disk space "
+        f"({output.size(estimate.free_bytes)} free)."
+    )
+    if estimate.index_bytes > estimate.free_bytes:
+        output.notice("The disk may fill up. Finished work is kept if it does; --index keeps the index elsewhere.")

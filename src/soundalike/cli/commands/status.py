@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -14,19 +15,36 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
     from soundalike.index import Index
 
     with Index(folder, index_path) as index:
-        files, methods = index.status(), index.methods
+        files, missing = index.status(), index.missing()
+        methods = index.store.methods() if index.exists else []
     if as_json:
         output.print_json(files)
         return
     usable = [each for each in files if each.segments]
+    seconds = sum(each.seconds for each in usable)
     click.echo(
-        f"{len(usable):,} of {output.counted(len(files), 'file')} indexed: "
-        f"{output.duration(sum(each.seconds for each in usable))} "
+        f"{len(usable):,} of {output.counted(len(files), 'file')} indexed: {seconds / 3600:,.2f} hours"
+        f"{f' ({output.duration(seconds)})' if seconds < 7200 else ''} "
         f"in {output.counted(sum(each.segments for each in usable), 'segment')}"
     )
-    for method in methods:
-        click.echo(f"method: {method}")
+    days = sorted(each.time.date().isoformat() for each in usable if each.time)
+    lines = [
+        *(("method", method) for method in methods),
+        ("sample rates", _tally(Counter(f"{each.rate} Hz" for each in sorted(usable, key=lambda each: each.rate)))),
+        ("channels", _tally(Counter(each.mix for each in usable))),
+        ("ultrasound", _tally(Counter("slowed down" for each in usable if each.shifted))),
+        ("sites", _tally(Counter(each.site for each in usable if each.site))),
+        ("recorded", days and f"{days[0]} to {days[-1]}"),
+        ("missing", missing and f"{output.counted(len(missing), 'file')}; `index --prune` forgets their analyses"),
+    ]
+    for name, text in lines:
+        if text:
+            click.echo(output.printable(f"{name}: {text}"))
     if not methods:
         output.notice("There is no index yet; `soundalike index` makes one.")
     elif problems := [[each.file, each.problem] for each in files if each.problem]:
         output.print_table([["file", "problem"], *problems])
+
+
+def _tally(files: Counter[str]) -> str:
+    return ", ".join(f"{name} ({output.counted(count, 'file')})" for name, count in files.items())

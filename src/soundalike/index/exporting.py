@@ -1,0 +1,42 @@
+"""Export an index's hits and labels."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from soundalike.index.folder import IndexedFolder
+from soundalike.index.search import Hit
+from soundalike.io import exports
+from soundalike.io.audio import Clip, Decoder
+from soundalike.io.labels import Label
+
+
+def export_labels(
+    index: IndexedFolder, labels: Sequence[Label], path: str | os.PathLike[str], format: str | None
+) -> list[Path]:
+    return exports.export(labels, partial(_audio, index), path, format)
+
+
+def export_hits(
+    index: IndexedFolder, hits: Sequence[Hit], path: str | os.PathLike[str], format: str | None
+) -> list[Path]:
+    labels = [Label(hit.file, f"hit {rank}", start=hit.start, end=hit.end) for rank, hit in enumerate(hits, 1)]
+    extra: dict[str, Sequence[object]] = {
+        "distance": [hit.distance for hit in hits],
+        "site": [hit.site for hit in hits],
+        "time": [hit.time and hit.time.isoformat() for hit in hits],
+    }
+    return exports.export(labels, partial(_audio, index), path, format, extra)
+
+
+def _audio(index: IndexedFolder, file: str) -> exports.Audio:
+    path = index.folder.absolute() / file
+    clip = index.locate(Clip(path)) if path.exists() else Clip(path)
+    seconds, rate = index.store.length(file) if index.exists else (0.0, 0)
+    if not seconds:
+        with Decoder.of(clip) as decoder:
+            deque(decoder.blocks(), maxlen=0)
+            seconds, rate = decoder.seconds, decoder.rate
+    return exports.Audio(clip, seconds, rate)

@@ -1,0 +1,39 @@
+"""What the index knows of one audio file."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+
+@dataclass(frozen=True)
+class Recording:
+    file: str
+    """Relative to the folder, with forward slashes."""
+    seconds: float = 0.0
+    """Audio that was really decoded."""
+    rate: int = 0
+    segments: int = 0
+    problem: str | None = None
+    channels: int = 0
+    mix: str = ""
+    """How its channels became one signal."""
+    shifted: int = 0
+    """Segments that were analysed as ultrasound."""
+    time: datetime | None = None
+    """When it starts, in its site's time zone if that is known."""
+    device: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    site: str | None = None
+    id: str = field(init=False)
+    """The same for as long as the file keeps its place in the folder. It is safe in an address."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", hashlib.sha256(os.fsencode(self.file)).hexdigest()[:16])
+
+    def time_at(self, seconds: float) -> datetime | None:
+        """What the clock showed so far into the recording, even if summer time began meanwhile."""
+        if self.time is None or self.time.tzinfo is None:
+            return self.time and self.time + timedelta(seconds=seconds)
+        return (self.time.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(self.time.tzinfo)
