@@ -61,7 +61,7 @@ def factorise(
     lower its cost by less than the share `tolerance`. `device` names a PyTorch device to compute on.
     """
     require(iterations >= 1, f"iterations must be at least 1, not {iterations}")
-    frames, levels = _scaled(frames, level)
+    frames, levels = scaled(frames, level)
     held = _held_patches(frames, lags, fixed)
     count = held.shape[-3]
     require(rank >= 0 and rank + count >= 1, f"rank must be at least {0 if count else 1}, not {rank}")
@@ -81,7 +81,7 @@ def activations_of(
     frames: Array, atoms: Array, *, level: float, cost: Cost = KL, iterations: int = 50, device: str | None = None
 ) -> Array:
     """Activations of fixed `atoms` (rank, bins) of unit length. A frame's do not depend on the other frames."""
-    frames, _ = _scaled(frames, level)
+    frames, _ = scaled(frames, level)
     patches = np.maximum(atoms[:, None, :], FLOOR, dtype=frames.dtype, order="C")
     even = np.repeat(frames.sum(axis=-1, keepdims=True) / patches.sum(), len(atoms), axis=-1)
     frames, activations, patches = (on_device(each, device) for each in (frames, even, patches))
@@ -162,12 +162,13 @@ class _Momentum:
                 factor *= step
 
 
-def _scaled(frames: Array, level: float | None) -> tuple[Array, Array]:
+def scaled(frames: Array, level: float | None) -> tuple[Array, Array]:
+    """Frames as the updates need them, and what each segment was divided by."""
     require(frames.ndim >= 2 and frames.size, f"frames must be (time, bins) and not empty, not {frames.shape}")
     require(frames.min() >= 0 and np.isfinite(frames.max()), "frames must be finite and not negative, unlike decibels")
     precision = np.float32 if frames.dtype == np.float32 else np.float64
     means = frames.mean(axis=(-2, -1), keepdims=True) if level is None else np.asarray(level)
-    levels = means.astype(precision)
+    levels: Array = means.astype(precision)
     scaled = np.divide(frames, np.where(levels > 0, levels, 1), dtype=precision, order="C")
     return np.maximum(scaled, QUIETEST, out=scaled), levels
 

@@ -1,0 +1,111 @@
+"""Dictionaries by clustering and by sparse coding (Serizel et al. 2017, 4.3)."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn.decomposition import MiniBatchDictionaryLearning
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
+
+from soundalike.arrays import Array
+from soundalike.dsp.lasso import lasso
+from soundalike.errors import require
+from soundalike.learn.base import ClipLearner, Learner, sample_frames, scaling, standardised
+
+
+class SphericalKMeans(Learner):
+    """k-means by cosine, with `atoms_` of unit length. The features are a row's projections on them.
+
+    Whiten the rows first, with `PCA(whiten=True)`. Fewer rows than `rank` give fewer atoms.
+    """
+
+    def __init__(self, rank: int = 64, *, iterations: int = 30, random_state: Any = 0) -> None:
+        self.rank, self.iterations, self.random_state = rank, iterations, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        from scipy.sparse import csr_array
+
+        self._require_counts("rank", "iterations")
+        rows = normalize(self._rows(X, reset=True))
+        atoms = kmeans_plusplus(rows, min(self.rank, len(rows)), random_state=self._seed())[0]
+        costs: list[float] = []
+        everyone, ones = np.arange(len(rows)), np.ones(len(rows), rows.dtype)
+        while len(costs) < self.iterations and (len(costs) < 2 or costs[-1] < costs[-2]):
+            cosines = rows @ atoms.T
+            nearest = cosines.argmax(axis=1)
+            costs.append(1 - cosines[everyone, nearest].mean(dtype=np.float64))
+            sums = csr_array((ones, (nearest, everyone)), shape=(len(atoms), len(rows))) @ rows
+            atoms = np.where(sums.any(axis=1, keepdims=True), normalize(sums), atoms)
+        self.atoms_, self.costs_, self._n_features_out = atoms, np.array(costs), len(atoms)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        rows = self._rows(X)
+        return np.asarray(rows @ self.atoms_.T, dtype=rows.dtype)
+
+    def predict(self, X: Any) -> Array:
+        """Each row's nearest atom."""
+        return np.asarray(np.argmax(self.transform(X), axis=1))
+
+
+class BagOfFeatures(ClipLearner):
+    """The share of a clip's frames that lie nearest to each of `rank` k-means centres of standardised frames.
+
+    `atoms_` holds the centres in the frames' own units. Fewer distinct frames than `rank` give fewer.
+    """
+
+    def __init__(self, rank: int = 128, *, max_frames: int = 20_000, random_state: Any = 0) -> None:
+        self.rank, self.max_frames, self.random_state = rank, max_frames, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._require_counts("rank", "max_frames")
+        seed = self._seed()
+        frames, _ = sample_frames(self._clips(X, reset=True), self.max_frames, seed)
+        self.mean_, self.spread_ = scaling(frames)
+        means = KMeans(min(self.rank, len(np.unique(frames, axis=0))), max_iter=50, random_state=seed)
+        self.atoms_ = means.fit(standardised(frames, self.mean_, self.spread_)).cluster_centers_
+        self.atoms_ = self.atoms_ * self.spread_ + self.mean_
+        self._n_features_out = len(self.atoms_)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        clips = self._clips(X)
+        centres = standardised(self.atoms_, self.mean_, self.spread_)
+        halves = np.vecdot(centres, centres) / 2
+        words = ((standardised(clip, self.mean_, self.spread_) @ centres.T - halves).argmax(axis=1) for clip in clips)
+        return np.array([np.bincount(each, minlength=len(centres)) / len(each) for each in words], clips[0].dtype)
+
+
+class SparseCoding(Learner):
+    """Signed `atoms_` of which few explain each row: the lasso, with penalty `sparsity`.
+
+    The rows count as having a mean square of 1. Pool `abs` of the activations, or their "std" and "max".
+    """
+
+    def __init__(self, rank: int = 64, *, sparsity: float = 1.0, epochs: int = 3, random_state: Any = 0) -> None:
+        self.rank, self.sparsity, self.epochs, self.random_state = rank, sparsity, epochs, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._require_counts("rank", "epochs")
+        require(0 < self.sparsity < np.inf, f"SparseCoding: sparsity must be above 0, not {self.sparsity}")
+        rows = self._rows(X, reset=True)
+        self.level_ = float(np.sqrt(np.square(rows, dtype=np.float64).mean())) or 1.0
+        learner = MiniBatchDictionaryLearning(
+            self.rank,
+            alpha=self.sparsity,
+            max_iter=self.epochs,
+            fit_algorithm="cd",
+            transform_max_iter=30,
+            max_no_improvement=None,  # the cost of one small batch is too noisy to stop by
+            random_state=self._seed(),
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # rough codes serve for learning
+            self.atoms_ = learner.fit(rows / self.level_).components_
+        self._n_features_out = self.rank
+        return self
+
+    def transform(self, X: Any) -> Array:
+        rows = self._rows(X)
+        return lasso(rows / self.level_, self.atoms_.astype(rows.dtype), self.sparsity) * self.level_

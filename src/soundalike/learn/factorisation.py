@@ -1,0 +1,203 @@
+"""NMF as estimators (Serizel et al. 2017, 4.2)."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from soundalike.arrays import Array
+from soundalike.dsp import nmf
+from soundalike.dsp.nmf.online import online_update
+from soundalike.errors import require
+from soundalike.learn.base import ClipLearner, Learner, mean_level, sample_stretches
+from soundalike.learn.pooled import summarise
+from soundalike.parallel import batches
+
+FORGETTING = 20
+"""Early batches met poor atoms, so online learning lets them fade this much faster than a plain average would."""
+
+
+class AtomLearner(Learner):
+    """A learner whose features are the activations of `atoms_`, for frames of about `level_`."""
+
+    _needs_positive = True
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.atoms_)
+
+    def _cost(self) -> nmf.Cost:
+        return nmf.Cost(self.beta, self.sparsity)
+
+    def transform(self, X: Any) -> Array:
+        """The activations of each row, whatever rows come with it."""
+        return self._activations(self._rows(X))
+
+    def _activations(self, rows: Array) -> Array:
+        lengths = np.linalg.norm(self.atoms_, axis=1).clip(nmf.FLOOR)
+        atoms, device = self.atoms_ / lengths[:, None], getattr(self, "device", None)
+        parts = [
+            nmf.activations_of(rows[some], atoms, level=self.level_, cost=self._cost(), device=device)
+            for some in batches(len(rows), 2**16 if device else 2**10)
+        ]
+        return np.asarray(np.concatenate(parts) / lengths, dtype=rows.dtype)
+
+    def inverse_transform(self, X: Array) -> Array:
+        """The frames that activations stand for."""
+        check_is_fitted(self)
+        return np.asarray(X @ self.atoms_)
+
+
+class NMF(AtomLearner):
+    """Non-negative `atoms_` (atoms, bins) whose sums approach the frames in the beta-divergence.
+
+    `rank` atoms are learnt, which may be 0, after any `fixed` ones. `groups` names a group for each of them all.
+    The penalties are those of `dsp.nmf.Cost`, and `costs_` holds the cost after every tenth iteration.
+    """
+
+    def __init__(
+        self,
+        rank: int = 32,
+        *,
+        beta: float = 1.0,
+        sparsity: float = 0.0,
+        group_sparsity: float = 0.0,
+        groups: Sequence[Any] | None = None,
+        atom_sparsity: float = 0.0,
+        fixed: Array | None = None,
+        iterations: int = 100,
+        tolerance: float = 1e-3,
+        device: str | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.rank, self.beta, self.fixed = rank, beta, fixed
+        self.sparsity, self.atom_sparsity = sparsity, atom_sparsity
+        self.group_sparsity, self.groups = group_sparsity, groups
+        self.iterations, self.tolerance, self.device, self.random_state = iterations, tolerance, device, random_state
+
+    def _cost(self) -> nmf.Cost:
+        groups = () if self.groups is None else tuple(np.unique(self.groups, return_inverse=True)[1].tolist())
+        return nmf.Cost(self.beta, self.sparsity, self.group_sparsity, groups, self.atom_sparsity)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        _fit_atoms(self, self._rows(X, reset=True), lags=None)
+        return self
+
+
+class ConvolutiveNMF(ClipLearner):
+    """Patches `atoms_` (atoms, lags, bins) that recur in the clips. Its features summarise their activations."""
+
+    _needs_positive = True
+
+    def __init__(
+        self,
+        rank: int = 16,
+        *,
+        lags: int = 8,
+        beta: float = 1.0,
+        sparsity: float = 0.0,
+        atom_sparsity: float = 0.0,
+        fixed: Array | None = None,
+        measures: Sequence[str] = ("mean", "std"),
+        max_frames: int = 20_000,
+        iterations: int = 60,
+        tolerance: float = 1e-3,
+        device: str | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.rank, self.lags, self.beta, self.fixed = rank, lags, beta, fixed
+        self.sparsity, self.atom_sparsity, self.measures, self.max_frames = (
+            sparsity,
+            atom_sparsity,
+            measures,
+            max_frames,
+        )
+        self.iterations, self.tolerance, self.device, self.random_state = iterations, tolerance, device, random_state
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.atoms_) * len(self.measures)
+
+    def _cost(self) -> nmf.Cost:
+        return nmf.Cost(self.beta, self.sparsity, atom_sparsity=self.atom_sparsity)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._require_counts("lags", "max_frames")
+        stretches = sample_stretches(self._clips(X, reset=True), self.max_frames, self._seed())
+        _fit_atoms(self, np.concatenate(stretches), self.lags)
+        return self
+
+    def activations(self, frames: Array) -> Array:
+        """(frames, atoms): how strongly each patch starts at each frame of one clip."""
+        options: dict[str, Any] = {"lags": self.lags, "cost": self._cost(), "device": self.device}
+        rows = self._rows(frames)
+        return nmf.factorise(rows, 0, fixed=self.atoms_, level=self.level_, iterations=20, **options).activations
+
+    def transform(self, X: Any) -> Array:
+        return np.array([summarise(self.activations(clip), self.measures) for clip in self._clips(X)])
+
+
+def _fit_atoms(learner: NMF | ConvolutiveNMF, frames: Array, lags: int | None) -> None:
+    learner._require_counts("iterations")
+    learner._require_counts("rank", least=int(learner.fixed is None))
+    fit = nmf.factorise(
+        frames,
+        learner.rank,
+        lags=lags,
+        fixed=learner.fixed,
+        cost=learner._cost(),
+        iterations=learner.iterations,
+        tolerance=learner.tolerance,
+        seed=learner._seed(),
+        device=learner.device,
+    )
+    learner.atoms_, learner.costs_, learner.level_ = fit.atoms, fit.costs, mean_level(frames)
+
+
+class OnlineNMF(AtomLearner):
+    """NMF that sees `batch_size` frames at a time, in memory that does not grow. `fit_stream` feeds it recordings."""
+
+    def __init__(
+        self,
+        rank: int = 32,
+        *,
+        beta: float = 1.0,
+        sparsity: float = 0.0,
+        batch_size: int = 256,
+        epochs: int = 5,
+        random_state: Any = 0,
+    ) -> None:
+        self.rank, self.beta, self.sparsity = rank, beta, sparsity
+        self.batch_size, self.epochs, self.random_state = batch_size, epochs, random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Start afresh, and pass `epochs` times over the rows in random order."""
+        self._require_counts("epochs")
+        rows, random = self._begin(X), np.random.default_rng(self._seed())
+        for _ in range(self.epochs):
+            self._learn(random.permutation(rows))
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Pass once over further rows."""
+        self._learn(self._rows(X) if hasattr(self, "atoms_") else self._begin(X))
+        return self
+
+    def _begin(self, X: Any) -> Array:
+        self._require_counts("rank", "batch_size")
+        rows = self._rows(X, reset=True)
+        self.atoms_ = nmf.random_start(1, rows.shape[1], self.rank, self._seed())[1].astype(rows.dtype)
+        self.memory_ = np.zeros((2, *self.atoms_.shape), rows.dtype)
+        self.level_, self.frames_seen_ = 1.0, 0
+        return rows
+
+    def _learn(self, rows: Array) -> None:
+        require(self.beta <= 2, f"OnlineNMF: beta must be between 0 and 2, not {self.beta}")
+        sounding = rows[rows.any(axis=1)].astype(self.atoms_.dtype, copy=False)
+        for some in batches(len(sounding), self.batch_size):
+            batch = sounding[some]
+            self.frames_seen_ += len(batch)
+            share = len(batch) / self.frames_seen_
+            self.level_ = (1 - share) * self.level_ + share * mean_level(batch)
+            online_update(batch, self.atoms_, self.memory_, 1 - (1 - share) ** FORGETTING, self.level_, self._cost())

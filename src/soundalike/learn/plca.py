@@ -1,0 +1,106 @@
+"""Probabilistic latent component analysis (Serizel et al. 2017, 4.3)."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp import nmf
+from soundalike.dsp.nmf.solver import scaled
+from soundalike.dsp.plca import first_templates, plca_updates, shifted
+from soundalike.errors import require
+from soundalike.learn.base import ClipLearner, mean_level, sample_stretches
+from soundalike.learn.factorisation import AtomLearner
+from soundalike.learn.pooled import summarise
+
+
+class PLCA(AtomLearner):
+    """A spectrogram as draws from P(t) P(z | t) P(f | z), which is NMF with the KL divergence.
+
+    `atoms_` is P(f | z), `priors_` is P(z), and the features are P(z | t).
+    """
+
+    def __init__(self, rank: int = 32, *, iterations: int = 100, random_state: Any = 0) -> None:
+        self.rank, self.iterations, self.random_state = rank, iterations, random_state
+
+    def _cost(self) -> nmf.Cost:
+        return nmf.Cost(beta=1)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._require_counts("rank", "iterations")
+        rows = self._rows(X, reset=True)
+        fit = nmf.factorise(rows, self.rank, iterations=self.iterations, tolerance=1e-3, seed=self._seed())
+        sums = fit.atoms.sum(axis=1)
+        self.atoms_, self.costs_, self.level_ = fit.atoms / sums[:, None], fit.costs, mean_level(rows)
+        use = fit.activations.sum(axis=0, dtype=np.float64) * sums + np.finfo(np.float32).tiny
+        self.priors_ = use / use.sum()
+        return self
+
+    def transform(self, X: Any) -> Array:
+        activations = super().transform(X)
+        return np.asarray(activations / activations.sum(axis=1, keepdims=True))
+
+
+class ShiftInvariantPLCA(ClipLearner):
+    """Components that move by up to `shift` bins, and pass through `states` spectra in a learnt order.
+
+    On a logarithmic frequency axis such as `cqt`, a shift is a change of pitch. `atoms_` is (rank, states, bins)
+    and `transitions_` is (rank, states, states). The features summarise each state's activation over all shifts.
+    With one state there is no temporal constraint, and `costs_` falls at every iteration.
+    """
+
+    _needs_positive = True
+
+    def __init__(
+        self,
+        rank: int = 8,
+        *,
+        states: int = 3,
+        shift: int = 2,
+        measures: Sequence[str] = ("mean", "std"),
+        max_frames: int = 20_000,
+        iterations: int = 40,
+        random_state: Any = 0,
+    ) -> None:
+        self.rank, self.states, self.shift, self.measures = rank, states, shift, measures
+        self.max_frames, self.iterations, self.random_state = max_frames, iterations, random_state
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(np.prod(self.atoms_.shape[:2])) * len(self.measures)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._require_counts("rank", "states", "max_frames", "iterations")
+        self._require_counts("shift", least=0)
+        require(self.rank * self.states * (2 * self.shift + 1) <= 10_000, "rank x states x shifts is over 10,000")
+        seed = self._seed()
+        clips = sample_stretches(self._clips(X, reset=True), self.max_frames, seed)
+        rows = np.concatenate(clips)
+        self.level_ = mean_level(rows)
+        frames = scaled(rows, self.level_)[0]
+        self.atoms_ = first_templates(frames, self.rank, self.states, self.shift, seed)
+        self.transitions_ = np.tile((np.eye(self.states) + 1 / self.states) / 2, (self.rank, 1, 1))
+        costs = []
+        for activations in islice(self._updates(frames, list(map(len, clips)), learn=True), self.iterations):
+            atoms = shifted(self.atoms_, self.shift)[:, None]
+            costs.append(nmf.Cost().total(frames, activations.reshape(len(frames), -1), atoms))
+        self.costs_ = np.array(costs)
+        return self
+
+    def activations(self, frames: Array) -> Array:
+        """(frames, rank, states, shifts) for one clip, with shifts from -`shift` to `shift`."""
+        frames = scaled(self._rows(frames), self.level_)[0]
+        return next(islice(self._updates(frames, [len(frames)], learn=False), 19, None)) * self.level_
+
+    def transform(self, X: Any) -> Array:
+        by_state = (self.activations(clip).sum(axis=3).reshape(len(clip), -1) for clip in self._clips(X))
+        return np.array([summarise(each, self.measures) for each in by_state])
+
+    def _updates(self, frames: Array, lengths: list[int], learn: bool) -> Iterator[Array]:
+        shape = (*self.atoms_.shape[:2], 2 * self.shift + 1)
+        activations = np.multiply.outer(frames.sum(axis=1), np.full(shape, 1 / np.prod(shape), frames.dtype))
+        firsts = np.isin(np.arange(len(frames)), np.cumsum([0, *lengths]))
+        atoms = self.atoms_.astype(frames.dtype, copy=False)
+        return (activations for _ in plca_updates(frames, activations, atoms, self.transitions_, firsts, learn))

@@ -1,0 +1,113 @@
+"""A classifier of clips whose last hidden layer serves as features (Serizel et al. 2017, 4.1)."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.devices import Tensor, to_numpy
+from soundalike.errors import require, unknown
+from soundalike.learn.base import ClipLearner, Predicting, sample_frames, scaling, standardised
+from soundalike.learn.training import descend, layer_sizes, seeded_torch
+from soundalike.parallel import batches
+
+KINDS = ("dense", "convolutional", "recurrent")
+
+
+class SupervisedNetwork(Predicting, ClipLearner):
+    """`layers` over the frames, then their mean and maximum over time, a `bottleneck` layer, and the classes.
+
+    A "dense" layer sees one frame, a "convolutional" one sees three, twice as far apart as the layer before, and a
+    "recurrent" one is a GRU. The features are the bottleneck's or, with None, the pooled last layer's.
+    Training sees a random run of `crop` frames from each clip. `weights_` holds plain arrays.
+    """
+
+    def __init__(
+        self,
+        kind: str = "convolutional",
+        *,
+        layers: Sequence[int] = (64, 64, 64),
+        bottleneck: int | None = 32,
+        dropout: float = 0.2,
+        crop: int = 128,
+        epochs: int = 40,
+        batch_size: int = 32,
+        rate: float = 0.003,
+        device: str = "cpu",
+        random_state: Any = 0,
+    ) -> None:
+        self.kind, self.layers, self.bottleneck, self.dropout, self.crop = kind, layers, bottleneck, dropout, crop
+        self.epochs, self.batch_size, self.rate = epochs, batch_size, rate
+        self.device, self.random_state = device, random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._require_counts("crop", *([] if self.bottleneck is None else ["bottleneck"]))
+        require(0 <= self.dropout < 1, f"SupervisedNetwork: dropout must be from 0 to below 1, not {self.dropout}")
+        clips, seed = self._clips(X, reset=True), self._seed()
+        numbers, random = self._classes(clips, y), np.random.default_rng(seed)
+        self.mean_, self.spread_ = scaling(sample_frames(clips, 100_000, seed)[0])
+        with seeded_torch(seed, self.device) as torch:
+            modules, truth = self._modules(torch), torch.tensor(numbers, device=self.device)
+
+            def loss(batch: Tensor) -> tuple[Tensor, Tensor]:
+                chosen = [clips[i] for i in batch.tolist()]
+                crops = [clip[random.integers(max(0, len(clip) - self.crop) + 1) :][: self.crop] for clip in chosen]
+                scores = modules["classes"](self._features(torch, modules, crops, np.float32))
+                entropy = torch.nn.functional.cross_entropy(scores, truth[batch], label_smoothing=0.05)
+                return entropy, entropy
+
+            self.costs_ = descend(self, modules.parameters(), loss, len(clips), decay=0.05)
+        self.weights_ = {name: to_numpy(values) for name, values in modules.state_dict().items()}
+        self._n_features_out = modules["classes"].in_features
+        return self
+
+    def transform(self, X: Any) -> Array:
+        return self._run(X)
+
+    def _scores(self, X: Any) -> Array:
+        return np.asarray(self._run(X) @ self.weights_["classes.weight"].T + self.weights_["classes.bias"])
+
+    def _run(self, X: Any) -> Array:
+        clips = self._clips(X)
+        precision = clips[0].dtype
+        with seeded_torch(0, self.device) as torch, torch.no_grad():
+            modules = self._modules(torch).eval().to(getattr(torch, precision.name))
+            modules.load_state_dict({name: torch.tensor(values) for name, values in self.weights_.items()})
+            groups = batches(len(clips), 2**14 // max(map(len, clips)))
+            return np.concatenate([to_numpy(self._features(torch, modules, clips[some], precision)) for some in groups])
+
+    def _modules(self, torch: Any) -> Any:
+        if self.kind not in KINDS:
+            raise unknown("kind", str(self.kind), KINDS)
+        nn, sizes = torch.nn, [self.n_features_in_, *layer_sizes(self)]
+        over_time = nn.ModuleList()
+        for depth, widths in enumerate(pairwise(sizes)):
+            if self.kind == "convolutional":
+                over_time.append(nn.Conv1d(*widths, 3, padding="same", dilation=2 ** min(depth, 8)))
+            else:
+                over_time.append(nn.Linear(*widths) if self.kind == "dense" else nn.GRU(*widths, batch_first=True))
+        pooled = 2 * sizes[-1]
+        squeeze = [nn.Linear(pooled, self.bottleneck), nn.Tanh()] if self.bottleneck else []
+        modules = {
+            "over_time": over_time,
+            "pooled": nn.Sequential(nn.Dropout(self.dropout), *squeeze),
+            "classes": nn.Linear(self.bottleneck or pooled, len(self.classes_)),
+        }
+        return nn.ModuleDict(modules).to(self.device)
+
+    def _features(self, torch: Any, modules: Any, clips: list[Array], precision: Any) -> Tensor:
+        """Padding is zeroed after each layer, so a clip's features do not depend on the clips beside it."""
+        padded = np.zeros((len(clips), max(map(len, clips)), self.n_features_in_), precision)
+        real = np.zeros((*padded.shape[:2], 1), precision)
+        for i, clip in enumerate(clips):
+            padded[i, : len(clip)], real[i, : len(clip)] = standardised(clip, self.mean_, self.spread_), 1
+        values, mask = (torch.as_tensor(each, device=self.device) for each in (padded, real))
+        for layer in modules["over_time"]:
+            if self.kind == "recurrent":
+                values = layer(values)[0] * mask
+            else:
+                values = (layer(values) if self.kind == "dense" else layer(values.mT).mT).relu() * mask
+        peaks = (values + (mask - 1)).max(dim=1).values  # no activation is below -1
+        return modules["pooled"](torch.cat([values.sum(dim=1) / mask.sum(dim=1), peaks], dim=1))

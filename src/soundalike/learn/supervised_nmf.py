@@ -1,0 +1,190 @@
+"""Three ways to let labels shape a dictionary (Serizel et al. 2017, 4.3)."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import is_multilabel
+from sklearn.utils.validation import check_consistent_length
+
+from soundalike.arrays import Array
+from soundalike.dsp import nmf
+from soundalike.errors import require
+from soundalike.learn.base import Predicting, mean_level, scaling
+from soundalike.learn.factorisation import AtomLearner
+from soundalike.parallel import batches
+
+DAMPING = 0.01
+"""Added to the diagonal of the atoms' Gram matrix, so that near-equal atoms do not blow up a gradient."""
+
+
+class ClassNMF(AtomLearner):
+    """`rank` atoms from each class's own rows, side by side; `atom_classes_` names each one's class.
+
+    `group_sparsity` makes a row prefer the atoms of few classes.
+    """
+
+    _needs_labels = True
+
+    def __init__(
+        self,
+        rank: int = 8,
+        *,
+        beta: float = 1.0,
+        sparsity: float = 0.0,
+        group_sparsity: float = 0.0,
+        iterations: int = 60,
+        random_state: Any = 0,
+    ) -> None:
+        self.rank, self.beta, self.sparsity, self.group_sparsity = rank, beta, sparsity, group_sparsity
+        self.iterations, self.random_state = iterations, random_state
+
+    def _cost(self) -> nmf.Cost:
+        groups = tuple(np.unique(self.atom_classes_, return_inverse=True)[1].tolist())
+        return nmf.Cost(self.beta, self.sparsity, self.group_sparsity, groups)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._require_counts("rank", "iterations")
+        rows = self._rows(X, reset=True)
+        numbers, cost, seed = self._classes(rows, y), super()._cost(), self._seed()
+        fits = [
+            nmf.factorise(rows[numbers == number], self.rank, cost=cost, iterations=self.iterations, seed=seed)
+            for number in range(len(self.classes_))
+        ]
+        self.atoms_, self.costs_ = np.concatenate([fit.atoms for fit in fits]), np.sum([f.costs for f in fits], axis=0)
+        self.atom_classes_, self.level_ = np.repeat(self.classes_, self.rank), mean_level(rows)
+        return self
+
+    def class_activity(self, X: Any) -> Array:
+        """(rows, classes): how much of each row the atoms of each class explain."""
+        explained = self.transform(X) * self.atoms_.sum(axis=1)
+        return np.asarray(explained @ np.equal.outer(self.atom_classes_, self.classes_))
+
+
+class CoupledNMF(AtomLearner):
+    """NMF of the rows together with the activity of their labels, which share one set of activations.
+
+    `y` holds a label for each row or, where events overlap, a 0/1 column for each class. `weight` is the labels'
+    total against that of the rows. `label_atoms_` (rank, classes) is what each atom adds to each class.
+    """
+
+    _needs_labels = True
+
+    def __init__(
+        self,
+        rank: int = 32,
+        *,
+        weight: float = 1.0,
+        beta: float = 1.0,
+        sparsity: float = 0.0,
+        iterations: int = 100,
+        random_state: Any = 0,
+    ) -> None:
+        self.rank, self.weight, self.beta, self.sparsity = rank, weight, beta, sparsity
+        self.iterations, self.random_state = iterations, random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._require_counts("rank", "iterations")
+        require(0 < self.weight < np.inf, f"CoupledNMF: weight must be above 0, not {self.weight}")
+        rows = self._rows(X, reset=True)
+        if is_multilabel(y):
+            active = check_array(y) > 0
+            check_consistent_length(rows, active)
+            self.classes_ = np.arange(active.shape[1])
+        else:
+            active = np.equal.outer(self._classes(rows, y), np.arange(len(self.classes_)))
+        # A label is as loud as its row, or else quiet rows would be explained by their labels alone.
+        labels = active * (self.weight * rows.sum(axis=1, keepdims=True))
+        joined = np.concatenate([rows, labels], axis=1, dtype=rows.dtype)
+        fit = nmf.factorise(joined, self.rank, cost=self._cost(), iterations=self.iterations, seed=self._seed())
+        atoms = fit.atoms / np.linalg.norm(fit.atoms[:, : rows.shape[1]], axis=1, keepdims=True)
+        self.atoms_, self.label_atoms_ = atoms[:, : rows.shape[1]], atoms[:, rows.shape[1] :] / self.weight
+        self.costs_, self.level_ = fit.costs, mean_level(rows)
+        return self
+
+    def class_activity(self, X: Any) -> Array:
+        """(rows, classes): the activity that the rows' activations imply, on the scale of each row's sum."""
+        return np.asarray(self.transform(X) @ self.label_atoms_)
+
+
+class TaskDrivenNMF(Predicting, AtomLearner):
+    """Euclidean NMF whose atoms are then moved to suit a logistic classifier of their activations (Bisot et al. 2017).
+
+    Each epoch fits the classifier, of inverse penalty `C`, and takes a projected gradient step on the atoms.
+    A step that does not help is halved, so the classifier's penalised loss in `costs_` never rises.
+    """
+
+    def __init__(
+        self, rank: int = 32, *, sparsity: float = 0.1, C: float = 1.0, epochs: int = 10, random_state: Any = 0
+    ) -> None:
+        self.rank, self.sparsity, self.C, self.epochs, self.random_state = rank, sparsity, C, epochs, random_state
+
+    def _cost(self) -> nmf.Cost:
+        return nmf.Cost(2, self.sparsity)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._require_counts("rank")
+        self._require_counts("epochs", least=0)
+        rows = self._rows(X, reset=True)
+        numbers = self._classes(rows, y)
+        self.level_, rows = mean_level(rows), rows.astype(np.float64)
+        self.atoms_ = nmf.factorise(rows, self.rank, cost=self._cost(), iterations=50, seed=self._seed()).atoms
+        activations = self._activations(rows)
+        centre, spread = scaling(activations)
+        spread = np.maximum(spread, 0.01 * self.level_)  # an unused atom may come to life
+        classifier = LogisticRegression(C=self.C, max_iter=1000, warm_start=True)
+        step, costs = 0.1, []
+        for epoch in range(self.epochs + 1):
+            classifier.fit((activations - centre) / spread, numbers)
+            weights, offsets = _for_each_class(classifier.coef_), _for_each_class(classifier.intercept_)
+            self.coef_, self.intercept_ = weights / spread, offsets - weights @ (centre / spread)
+            loss, slope = self._loss(activations, numbers)
+            costs.append(loss + np.sum(classifier.coef_**2) / (2 * self.C * len(rows)))
+            if epoch < self.epochs:
+                activations, step = self._descend(rows, numbers, activations, loss, slope, step)
+        self.costs_ = np.array(costs)
+        return self
+
+    def _descend(
+        self, rows: Array, numbers: Array, activations: Array, loss: float, slope: Array, step: float
+    ) -> tuple[Array, float]:
+        atoms = self.atoms_
+        gradient = atom_gradient(rows / self.level_, activations / self.level_, atoms, slope)
+        gradient -= atoms * np.vecdot(gradient, atoms)[:, None]
+        gradient /= np.linalg.norm(gradient, axis=1).max() or 1
+        for _ in range(4):
+            moved = np.maximum(atoms - step * gradient, nmf.FLOOR)
+            self.atoms_ = moved / np.linalg.norm(moved, axis=1, keepdims=True)
+            tried = self._activations(rows)
+            if self._loss(tried, numbers)[0] < loss:
+                return tried, min(0.5, 1.3 * step)
+            step /= 2
+        self.atoms_ = atoms
+        return activations, step
+
+    def _loss(self, activations: Array, numbers: Array) -> tuple[float, Array]:
+        """The mean cross-entropy, and its gradient in the activations."""
+        logs = log_softmax(activations @ self.coef_.T + self.intercept_, axis=1)
+        truth = np.equal.outer(numbers, np.arange(logs.shape[1]))
+        return float(-logs[truth].mean()), (np.exp(logs) - truth) @ self.coef_ / len(logs)
+
+    def _scores(self, X: Any) -> Array:
+        return np.asarray(self._activations(self._rows(X)) @ self.coef_.T + self.intercept_)
+
+
+def atom_gradient(frames: Array, activations: Array, atoms: Array, slope: Array, damping: float = DAMPING) -> Array:
+    """A loss's gradient in the atoms, from its `slope` in the non-negative lasso's activations (Mairal et al. 2012)."""
+    gram, identity = atoms @ atoms.T, np.eye(len(atoms))
+    active = activations > 1e-6
+    response = np.empty_like(activations)
+    for some in batches(len(frames), 2**20 // gram.size):
+        systems = np.where(active[some, :, None] & active[some, None, :], gram + damping * identity, identity)
+        response[some] = np.linalg.solve(systems, (slope[some] * active[some])[..., None])[..., 0]
+    return np.asarray(response.T @ (frames - activations @ atoms) - activations.T @ (response @ atoms))
+
+
+def _for_each_class(values: Array) -> Array:
+    """scikit-learn scores only the second of two classes."""
+    return np.concatenate([np.zeros_like(values), values]) if len(values) == 1 else values

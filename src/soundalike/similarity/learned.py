@@ -1,0 +1,50 @@
+"""Search by the features of a saved estimator."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.distances import euclidean
+from soundalike.features.saved_models import learned as learned_features
+from soundalike.features.saved_models import one_row
+from soundalike.similarity.method import Method, Space, method
+
+
+@method
+def learned(*, model: Path, metric: Literal["cosine", "euclidean"] = "cosine") -> Method:
+    """Distance between a saved estimator's features; those of frames are pooled to their mean and spread."""
+    signature = one_row(learned_features(model=model))
+    return Method(signature, CentredSpace if metric == "cosine" else EuclideanSpace)
+
+
+class EuclideanSpace(Space):
+    def distances(self, queries: Array) -> Array:
+        return euclidean(queries[:, 0], self.signatures[:, 0])
+
+
+class CosineSpace(Space):
+    """One minus the cosine."""
+
+    def __init__(self, signatures: Array, recordings: Array) -> None:
+        super().__init__(signatures, recordings)
+        self.vectors = self._directions(signatures[:, 0])
+
+    def distances(self, queries: Array) -> Array:
+        return np.asarray(np.maximum(1 - self._directions(queries[:, 0]) @ self.vectors.T, 0))
+
+    def _directions(self, vectors: Array) -> Array:
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30))
+
+
+class CentredSpace(CosineSpace):
+    """The cosine about the collection's mean, which what all recordings share cannot swamp."""
+
+    def __init__(self, signatures: Array, recordings: Array) -> None:
+        # One more segment at the origin keeps the only segment of a collection from being its own centre.
+        self.centre = (signatures[:, 0].sum(axis=0, dtype=np.float64) / (len(signatures) + 1)).astype(np.float32)
+        super().__init__(signatures, recordings)
+
+    def _directions(self, vectors: Array) -> Array:
+        return super()._directions(vectors - self.centre)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from soundalike import learn
+from soundalike.errors import SoundalikeError
+
+torch = pytest.importorskip("torch")
+
+
+@pytest.mark.parametrize("network", [learn.DenoisingAutoencoder, learn.RBM])
+def test_a_narrow_layer_finds_the_hidden_causes(network):
+    random = np.random.default_rng(0)
+    causes = random.random((800, 3)) < 0.5
+    rows = causes @ random.normal(size=(3, 40)) + random.normal(size=(800, 40))
+    model = network((12, 4), epochs=25, rate=0.03).fit(rows[:600])
+    codes = model.transform(rows)
+    for cause in causes.T:
+        assert LogisticRegression(C=100).fit(codes[:600], cause[:600]).score(codes[600:], cause[600:]) > 0.93
+    assert (model.costs_[:, -1] < 0.8 * model.costs_[:, 0]).all()
+
+
+def sweeps():
+    """Two classes with the same frames, in opposite order."""
+    random, labels = np.random.default_rng(0), np.arange(120) % 2
+    clips = [np.tile(np.eye(4), (random.integers(2, 5), 1))[:: 1 - 2 * label] for label in labels]
+    return [(clip + 0.1 * random.normal(size=clip.shape)).astype("f4") for clip in clips], labels
+
+
+@pytest.mark.parametrize(("kind", "hears_order"), [("dense", False), ("convolutional", True), ("recurrent", True)])
+def test_only_networks_over_time_hear_the_order_of_frames(kind, hears_order):
+    clips, labels = sweeps()
+    model = learn.SupervisedNetwork(kind, layers=(16,), bottleneck=3, epochs=20, rate=0.02).fit(clips[:80], labels[:80])
+    features = model.transform(clips)
+    accuracy = LogisticRegression().fit(features[:80], labels[:80]).score(features[80:], labels[80:])
+    assert features.shape == (120, 3)
+    assert accuracy == 1 if hears_order else accuracy < 0.75
+    assert not hears_order or model.costs_[-1] < model.costs_[0] / 2
+    np.testing.assert_allclose(np.concatenate([model.transform([clip]) for clip in clips[:6]]), features[:6], atol=1e-5)
+
+
+def test_a_dense_network_learns_what_no_line_separates():
+    rows = np.random.default_rng(0).normal(size=(400, 2))
+    labels = rows[:, 0] * rows[:, 1] > 0
+    model = learn.SupervisedNetwork("dense", layers=(32,), bottleneck=None, epochs=15, rate=0.03)
+    assert model.fit(rows[:300], labels[:300]).score(rows[300:], labels[300:]) > 0.9
+    assert model.transform(rows).shape == (400, 64)
+
+
+def test_training_leaves_the_callers_random_numbers_alone():
+    before = torch.get_rng_state()
+    learn.RBM((2,), epochs=1).fit(np.eye(3))
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch):
+    monkeypatch.setattr("soundalike.dsp.devices.import_module", lambda name: __import__(f"absent_{name}"))
+    with pytest.raises(SoundalikeError, match=r'pip install "\.\[torch\]"'):
+        learn.RBM().fit(np.eye(3))
