@@ -1,5 +1,7 @@
 """Matrices that weight one axis of a spectrogram, shaped (inputs, outputs)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from soundalike.arrays import Array
@@ -24,3 +26,29 @@ def cosines(size: int, count: int) -> Array:
     basis: Array = np.sqrt(2 / size) * np.cos(np.pi / size * np.outer(np.arange(size) + 0.5, np.arange(count)))
     basis[:, 0] /= np.sqrt(2)
     return basis.astype(np.float32)
+
+
+def rectangles(hz: Array, edges: Array) -> Array:
+    """The share of each bin at `hz` that lies between consecutive `edges`."""
+    bounds = np.concatenate([hz[:1], (hz[1:] + hz[:-1]) / 2, hz[-1:]])
+    below = np.clip((edges - bounds[:-1, None]) / np.diff(bounds)[:, None], 0, 1)
+    return np.diff(below).astype(np.float32)
+
+
+def banded_product(weights: Array) -> Callable[[Array], Array]:
+    """A function for `rows @ weights` that skips most of a filterbank's zeros."""
+    used = weights != 0
+    first, stop = used.argmax(axis=0), len(used) - used[::-1].argmax(axis=0)
+    parts = []
+    for start in range(0, weights.shape[1], 8):  # as narrow as a product can be at full speed
+        bands = slice(start, start + 8)
+        bins = slice(first[bands].min(), stop[bands].max())
+        parts.append((bins, bands, weights[bins, bands].copy()))
+
+    def product(rows: Array) -> Array:
+        result = np.empty((len(rows), weights.shape[1]), np.float32)
+        for bins, bands, part in parts:
+            np.matmul(rows[:, bins], part, out=result[:, bands])
+        return result
+
+    return product

@@ -15,6 +15,8 @@ _LOGARITHMIC = {"htk": (2595 / np.log(10), 700.0), "fant": (1000 / np.log(2), 10
 # Slaney's scale is linear up to 15 mels at 1 kHz, then rises 27 mels for each factor of 6.4.
 _SLANEY_SLOPE = 27 / np.log(6.4)
 
+_ERB_CORNER = 1000 / 4.37
+
 
 def hz_to_mel(hz: ArrayLike, scale: MelScale = "slaney") -> Array:
     khz = np.asarray(hz, dtype=np.float64) / 1000
@@ -30,3 +32,28 @@ def mel_to_hz(mel: ArrayLike, scale: MelScale = "slaney") -> Array:
         return np.asarray(1000 * np.minimum(mel / 15, 1) * np.exp(np.maximum(mel - 15, 0) / _SLANEY_SLOPE))
     slope, corner = _LOGARITHMIC[scale]
     return np.asarray(corner * np.expm1(mel / slope))
+
+
+def hz_to_bark(hz: ArrayLike) -> Array:
+    """Critical-band rate by Traunmüller's formula."""
+    hz = np.asarray(hz, dtype=np.float64)
+    return np.asarray(26.81 * hz / (1960 + hz) - 0.53)
+
+
+def bark_to_hz(bark: ArrayLike) -> Array:
+    bark = np.asarray(bark, dtype=np.float64)
+    return np.asarray(1960 * (bark + 0.53) / (26.28 - bark))
+
+
+def erb_width(hz: ArrayLike) -> Array:
+    """Equivalent rectangular bandwidth in Hz of the auditory filter at `hz` (Serizel et al. 2017, eq. 4)."""
+    return np.asarray(24.7 * (1 + np.asarray(hz) / _ERB_CORNER))
+
+
+def hz_to_erb(hz: ArrayLike) -> Array:
+    """How many of those bandwidths lie below `hz`."""
+    return np.asarray(_ERB_CORNER / 24.7 * np.log1p(np.asarray(hz) / _ERB_CORNER))
+
+
+def erb_to_hz(erb: ArrayLike) -> Array:
+    return np.asarray(_ERB_CORNER * np.expm1(np.asarray(erb) * 24.7 / _ERB_CORNER))

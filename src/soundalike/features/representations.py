@@ -6,21 +6,40 @@ import numpy as np
 
 from soundalike.dsp.windows import Window, periodic_window
 from soundalike.errors import require
+from soundalike.features.framing import check_frames
 from soundalike.graph import Block, Clock, Node, declare_input, feature
 
 
 @feature
 def audio(*, rate: int = 22050) -> Node:
-    """The recording as one channel, resampled to `rate` Hz, with full scale at 1."""
+    """The recording as one channel, resampled to `rate` Hz, with full scale at 1 (Serizel et al. 2017, 2.1).
+
+    Channels are averaged. Nothing above half of `rate` remains, so raise it for bats and insects.
+    """
     require(100 <= rate <= 1_000_000, "rate must be between 100 and 1,000,000 Hz")
     return Node(Clock(Fraction(1, rate)), ("audio",), kind="audio")
 
 
 @feature
+def preemphasis(audio: Node, *, coefficient: float = 0.97) -> Node:
+    """Audio with its high frequencies raised by a first-order filter (Serizel et al. 2017, 2.1).
+
+    `y[n] = x[n] - coefficient * x[n - 1]`, with silence before the first sample. The result is audio,
+    as in `spectrum(preemphasis())`.
+    """
+    require(0 <= coefficient <= 1, "coefficient must be between 0 and 1")
+    return audio.slide(lambda pairs: pairs[:, 1] - coefficient * pairs[:, 0], size=2)
+
+
+@feature
 def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = "hann") -> Node:
-    """Magnitude of the Fourier transform of `size` samples, every `hop` (Serizel et al. 2017, eq. 3)."""
-    require(2 <= size <= 2**20, "size must be between 2 and 1,048,576 samples")
-    require(hop >= 1, "hop must be at least 1 sample")
+    """Magnitude of the Fourier transform of `size` samples, every `hop` (Serizel et al. 2017, eq. 3).
+
+    `|sum(w[n] x[i hop - size / 2 + n] exp(-2 pi j k n / size))|` for frame i and bin k, where w is the
+    periodic `window`. Silence pads both ends, and nothing is scaled. `soundalike.dsp.stft` holds the complex
+    transform and its inverse.
+    """
+    check_frames(size, hop)
     taper = periodic_window(window, size)
     hz = np.fft.rfftfreq(size, 1 / audio.rate)
 
@@ -34,4 +53,5 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
 
 
 declare_input("audio", audio, "audio")
+declare_input("signal", audio)
 declare_input("spectrum", spectrum, "magnitudes")

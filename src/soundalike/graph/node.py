@@ -91,17 +91,19 @@ class Node:
         step: int = 1,
         pad: steps.Padding = "constant",
         tile: int = 1,
+        trim: bool = False,
         **axis: Unpack[Axis],
     ) -> Node:
         """Make row i from the `size` rows centred on input row i x `step`.
 
         `compute` takes (windows, size, columns) and returns a row for each window. With a `tile`,
-        a window is (`tile` - 1) x `step` rows longer and yields `tile` consecutive rows.
+        a window is (`tile` - 1) x `step` rows longer and yields `tile` consecutive rows. With `trim`,
+        the last window is only as long as the rows that are left need.
         """
         require(min(size, step, tile) >= 1, "a window's size and step must be at least 1")
         require(size + tile * step <= WINDOW_LIMIT, f"a window may span at most {WINDOW_LIMIT:,} rows")
         closed = self.kind == "audio" and step > 1
-        start = partial(steps.Slide, compute, size, step, tile, pad, closed)
+        start = partial(steps.Slide, compute, size, step, tile, trim, pad, closed)
         return self._derive(start, Clock(step / self.clock.rate), axis)
 
     def scan(

@@ -52,9 +52,9 @@ class Scan:
 
 class Slide:
     def __init__(
-        self, compute: Callable[[Block], Array], size: int, step: int, tile: int, pad: Padding, closed: bool
+        self, compute: Callable[[Block], Array], size: int, step: int, tile: int, trim: bool, pad: Padding, closed: bool
     ) -> None:
-        self.compute, self.step, self.tile, self.pad = compute, step, tile, pad
+        self.compute, self.step, self.tile, self.trim, self.pad = compute, step, tile, trim, pad
         self.before = size // 2
         self.length = size + (tile - 1) * step
         self.closed = closed  # a row may be centred just past the end, as in the usual STFT
@@ -74,12 +74,16 @@ class Slide:
         due = (self.seen - (not self.closed)) // self.step + 1 - self.given
         if last:
             count = max(0, math.ceil(due / self.tile))
-            missing = start + (count - 1) * stride + self.length - self.seen
+            spare = (count * self.tile - due) * self.step if self.trim and count else 0
+            missing = start + (count - 1) * stride + self.length - spare - self.seen
             pieces.append(self._padding((block if len(block) else earlier)[-1:], max(0, missing)))
         else:
-            count = max(0, (self.seen - start - self.length) // stride + 1)
+            count, spare = max(0, (self.seen - start - self.length) // stride + 1), 0
         held = np.concatenate(pieces)
-        output = self._compute(held[start - self.held_from :], count, stride)
+        rows = held[start - self.held_from :]
+        output = self._compute(rows, count - bool(spare), stride)
+        if spare:
+            output.append(self.compute(rows[None, (count - 1) * stride :][:, : self.length - spare]))
         if last:
             return [join(output)[:due]] if output and self.tile > 1 else output
         self.given += count * self.tile

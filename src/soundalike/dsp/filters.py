@@ -1,0 +1,134 @@
+"""Banks of recursive filters. A bank is shaped (filters, 4, 5): four biquads, each `b0, b1, b2, a1, a2`."""
+
+from typing import Literal
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.compiled import compiled
+from soundalike.dsp.scales import erb_width
+
+Weighting = Literal["A", "C", "Z"]
+
+# The poles of IEC 61672-1 in Hz: those that pair with a zero at 0 Hz, and the double one at the top.
+_HIGH_PASS_POLES = {"A": (20.598997, 20.598997, 107.65265, 737.86223), "C": (20.598997, 20.598997)}
+_LOW_PASS_POLE = 12194.217
+
+
+def response(bank: Array, cycles: Array) -> Array:
+    """Each filter's gain at its own frequency, or one filter's at many, in cycles per sample."""
+    delay = np.exp(-2j * np.pi * cycles)[:, None]
+    b0, b1, b2, a1, a2 = np.moveaxis(bank, 2, 0)
+    return np.asarray(np.abs((b0 + delay * (b1 + delay * b2)) / (1 + delay * (a1 + delay * a2))).prod(axis=1))
+
+
+def gammatone_bank(centres: Array, rate: float) -> Array:
+    """The real part of four equal complex resonators in a row, factored into biquads (Slaney 1993)."""
+    poles = np.exp(2 * np.pi / rate * (1j * centres - 1.019 * erb_width(centres)))[:, None]
+    zeros = poles.real + poles.imag * np.array([1 + 2**0.5, -1 - 2**0.5, 2**0.5 - 1, 1 - 2**0.5])
+    return _with_unit_gain(_biquads(-zeros, 0, poles), centres / rate)
+
+
+def butterworth_bank(low: Array, high: Array, rate: float) -> Array:
+    """Band-pass filters of order eight that are 3 dB down at `low` and `high` Hz."""
+    low, high = np.tan(np.pi * low / rate)[:, None], np.tan(np.pi * high / rate)[:, None]
+    middle = np.exp(1j * np.pi * np.array([5, 7]) / 8) * (high - low) / 2
+    split = np.sqrt(middle**2 - low * high)
+    analogue = np.hstack([middle + split, middle - split])
+    bank = _biquads(0, -1, (1 + analogue) / (1 - analogue))
+    return _with_unit_gain(bank, np.arctan(np.sqrt(low * high))[:, 0] / np.pi)
+
+
+def weighting_gain(weighting: Weighting, hz: Array) -> Array:
+    """The standard's amplitude gain at `hz`."""
+    if weighting == "Z":
+        return np.ones(len(hz))
+    hz = np.append(hz, 1000.0)
+    gain = np.prod([hz / np.hypot(hz, pole) for pole in _HIGH_PASS_POLES[weighting]], axis=0)
+    gain /= hz**2 + _LOW_PASS_POLE**2
+    return np.asarray(gain[:-1] / gain[-1])
+
+
+def weighting_bank(weighting: Weighting, rate: float) -> Array:
+    """One filter that follows `weighting_gain` up to 20 kHz or 90% of the Nyquist frequency."""
+    bank = np.tile([1.0, 0, 0, 0, 0], (1, 4, 1))
+    if weighting == "Z":
+        return bank
+    poles = np.exp(-2 * np.pi / rate * np.array([*_HIGH_PASS_POLES[weighting], _LOW_PASS_POLE, _LOW_PASS_POLE]))
+    for section, pair in enumerate(poles.reshape(-1, 2)):
+        bank[0, section, 3:] = np.poly(pair)[1:]
+    bank[0, : len(poles) // 2 - 1, :3] = 1, -2, 1
+    # The bilinear transform would read 8 dB low at 16 kHz. Four more zeros, fitted to what is missing, do not.
+    cycles = np.linspace(0, min(0.45, 40_000 / rate), 200)[1:]
+    missing = (weighting_gain(weighting, cycles * rate) / response(bank, cycles)) ** 2
+    cosines = np.cos(2 * np.pi * np.outer(cycles, np.arange(5)))
+    terms = np.linalg.lstsq(cosines / missing[:, None], np.ones(len(cycles)), rcond=1e-6)[0]
+    roots = np.roots([*terms[:0:-1], 2 * terms[0], *terms[1:]])
+    zeros = sorted(sorted(roots, key=abs)[:4], key=lambda zero: abs(zero.imag))  # conjugates side by side
+    bank[0, 2:, :3] = np.real([np.poly(zeros[:2]), np.poly(zeros[2:])])
+    reference = np.array([min(1000, rate / 8)])
+    return _with_unit_gain(bank, reference / rate, weighting_gain(weighting, reference))
+
+
+def _biquads(b1: Array | float, b2: float, poles: Array) -> Array:
+    return np.stack(np.broadcast_arrays(1.0, b1, b2, -2 * poles.real, np.abs(poles) ** 2), axis=2)
+
+
+def _with_unit_gain(bank: Array, cycles: Array, gain: Array | float = 1.0) -> Array:
+    bank[:, 0, :3] *= (gain / response(bank, cycles))[:, None]
+    return bank
+
+
+# Filters run side by side in vector registers. All their numbers lie in one array, in rows of a fixed length,
+# so that the compiler can tell that they do not overlap: 20 rows of coefficients, 8 of state and one of energy.
+_LANES = 64
+_STATE, _ENERGY = 20 * _LANES, 28 * _LANES
+
+
+class RunningBank:
+    """A bank part of the way through a signal."""
+
+    def __init__(self, bank: Array) -> None:
+        self.filters = len(bank)
+        self.groups = []
+        for first in range(0, len(bank), _LANES):
+            group = bank[first : first + _LANES].reshape(-1, 20)
+            memory = _aligned_zeros(_ENERGY + _LANES)
+            memory.reshape(-1, _LANES)[:20, : len(group)] = group.T
+            self.groups.append((memory, 1 if len(group) == 1 else -(-len(group) // 8) * 8))
+
+    def energies(self, samples: Array, ends: Array) -> Array:
+        """The sum of each filter's squared output over the stretches of `samples` that stop at `ends`."""
+        samples = samples.astype(np.float64)
+        return np.hstack([_filter_energies(samples, ends, *group) for group in self.groups])[:, : self.filters]
+
+
+def _aligned_zeros(count: int) -> Array:
+    spare = np.zeros(count + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][:count]
+
+
+@compiled
+def _filter_energies(samples: Array, ends: Array, memory: Array, lanes: int) -> Array:
+    energies = np.empty((len(ends), lanes))
+    lanes = min(lanes, _LANES)
+    start = 0
+    for row in range(len(ends)):
+        for n in range(start, ends[row]):
+            sample = samples[n] + 1e-100  # or silence would decay to subnormal numbers, which are slow
+            for lane in range(lanes):
+                value = sample
+                for section in range(4):
+                    taps, state = lane + 5 * section * _LANES, lane + _STATE + 2 * section * _LANES
+                    output = memory[taps] * value + memory[state]
+                    memory[state] = (
+                        memory[taps + _LANES] * value + memory[state + _LANES] - memory[taps + 3 * _LANES] * output
+                    )
+                    memory[state + _LANES] = memory[taps + 2 * _LANES] * value - memory[taps + 4 * _LANES] * output
+                    value = output
+                memory[_ENERGY + lane] += value * value
+        start = ends[row]
+        for lane in range(lanes):
+            energies[row, lane] = memory[_ENERGY + lane]
+            memory[_ENERGY + lane] = 0
+    return energies

@@ -1,0 +1,173 @@
+"""Soundscape indices: one number for a stretch of a field recording."""
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.filterbanks import rectangles
+from soundalike.dsp.summaries import ratio
+from soundalike.errors import require
+from soundalike.features.bands import band_limits
+from soundalike.features.presets import stack
+from soundalike.features.representations import spectrum
+from soundalike.features.stretches import pool_totals
+from soundalike.graph import Block, Node, feature
+
+
+def _bins(spectrum: Node, low: float, high: float | None) -> slice:
+    """From the bin nearest to `low` to the bin nearest to `high`."""
+    first, last = (np.abs(spectrum.frequencies - hz).argmin() for hz in band_limits(spectrum, low, high))
+    return slice(int(first), int(last) + 1)
+
+
+def _above_offset(spectrum: Node) -> int:
+    """The first bin that a recorder's constant offset does not reach through a Hann or Hamming window."""
+    return 2 if spectrum.frequencies[0] == 0 and len(spectrum.columns) > 2 else 0
+
+
+def _sums(rows: Array) -> Array:
+    return np.asarray(np.ones(len(rows), np.float32) @ rows, dtype=np.float64)
+
+
+def _shannon(weights: Array) -> float:
+    shares = weights[weights > 0] / weights.sum()
+    return float(np.abs(shares @ np.log(shares)))
+
+
+@feature
+def aci(spectrum: Node, *, low: float = 0.0, high: float | None = None, seconds: float | None = None) -> Node:
+    """Acoustic complexity index, which rises as sounds come and go (Pieretti et al. 2011).
+
+    `sum(|X[t] - X[t - 1]|) / sum(X[t])` over each stretch of `seconds` or the whole clip, summed over the bins
+    from `low` to `high` Hz. It grows with the number of bins, so compare only results of one recipe.
+    """
+    bins = _bins(spectrum, low, high)
+
+    def tally(rows: Block, own: slice) -> Array:
+        changes = np.diff(rows[max(0, own.start - 1) : own.stop, bins], axis=0)
+        return np.array([_sums(np.abs(changes, out=changes)), _sums(rows[own, bins])])
+
+    return pool_totals(
+        spectrum, tally, lambda total: ratio(*total).sum(), seconds=seconds, hop=None, margin=1, columns=["aci"]
+    )
+
+
+@feature
+def adi(
+    spectrum: Node,
+    *,
+    low: float = 0.0,
+    high: float = 10000.0,
+    width: float = 1000.0,
+    threshold: float = -50.0,
+    seconds: float | None = None,
+) -> Node:
+    """Acoustic diversity index: how evenly sound occupies the bands (Villanueva-Rivera et al. 2011).
+
+    `-sum(p ln p)` over bands `width` Hz wide from `low` to `high`, where p is proportional to the share of a
+    band's bins that reach `threshold` dB relative to the strongest bin in the stretch of `seconds` or the whole
+    clip. The two lowest bins, which hold a recorder's offset, are left out. Silence gives 0.
+    """
+    band_limits(spectrum, low, high)
+    require(threshold < 0, "threshold must be below 0 dB")
+    require(
+        np.diff(spectrum.frequencies).max(initial=1) <= width <= high - low, "width must be from one bin to high - low"
+    )
+    starts, first = low + width * np.arange(int((high - low) / width)), _above_offset(spectrum)
+    bands = [_bins(spectrum, start, min(start + width, high)) for start in starts]
+
+    def compute(rows: Block) -> Array:
+        least = max(rows[:, first:].max() * 10 ** (threshold / 20), 1e-30)
+        counts = np.einsum("ij->j", (rows >= least).view(np.uint8), dtype=np.uint32)
+        counts[:first] = 0
+        return np.array(_shannon(np.array([counts[band].mean() for band in bands])))
+
+    return spectrum.pool(compute, seconds=seconds, columns=["adi"])
+
+
+@feature
+def ndsi(
+    spectrum: Node,
+    *,
+    anthrophony: tuple[float, float] = (1000.0, 2000.0),
+    biophony: tuple[float, float] = (2000.0, 11000.0),
+    seconds: float | None = None,
+) -> Node:
+    """Normalised difference soundscape index: -1 for machines, 1 for animals (Kasten et al. 2012).
+
+    `(B - A) / (B + A)`, where A and B are the energies between the frequencies of `anthrophony` and of `biophony`
+    over each stretch of `seconds` or the whole clip. Silence gives 0.
+    """
+    edges = [np.array(band_limits(spectrum, *band)) for band in (anthrophony, biophony)]
+    machines, animals = (rectangles(spectrum.frequencies, each)[:, 0] for each in edges)
+
+    def finish(energies: Array) -> Array:
+        return ratio(energies @ (animals - machines), energies @ (animals + machines))
+
+    return pool_totals(spectrum, _energies, finish, seconds=seconds, hop=None, columns=["ndsi"])
+
+
+def _energies(rows: Block, own: slice) -> Array:
+    return _sums(np.square(rows[own]))
+
+
+@feature
+def bioacoustic_index(
+    spectrum: Node, *, low: float = 2000.0, high: float = 8000.0, seconds: float | None = None
+) -> Node:
+    """Bioacoustic index: the area under the mean spectrum where birds sing (Boelman et al. 2007).
+
+    `sum(L - min(L)) / df` over the bins from `low` to `high` Hz, which are df Hz apart. L is the level in dB of the
+    mean magnitude over each stretch of `seconds` or the whole clip. The scale is that of soundecology and
+    scikit-maad; it depends on df, so compare only results of one recipe.
+    """
+    bins = _bins(spectrum, low, high)
+    require(bins.stop - bins.start > 1, "low and high must be at least one bin apart")
+    spacing = np.diff(spectrum.frequencies[bins]).mean()
+
+    def finish(total: Array) -> Array:
+        levels = 20 * np.log10(np.maximum(total, 1e-10 * total.max() + 1e-30))
+        return np.asarray((levels - levels.min()).sum() / spacing)
+
+    columns = ["bioacoustic_index"]
+    return pool_totals(
+        spectrum, lambda rows, own: _sums(rows[own, bins]), finish, seconds=seconds, hop=None, columns=columns
+    )
+
+
+@feature
+def entropy(audio: Node, *, size: int = 1024, hop: int = 512, seconds: float | None = None) -> Node:
+    """Acoustic entropy: 1 for steady white noise, 0 for a tone or a click (Sueur et al. 2008).
+
+    The columns are the temporal entropy, the spectral entropy and their product. Each is `-sum(p ln p) / ln(n)` for
+    n shares p, over a stretch of `seconds` or the whole clip. In time they are shares of the squared peaks of each
+    `hop` samples. In frequency they are shares of the energy in the bins of a `spectrum` of `size` samples, less the
+    two lowest, which hold a recorder's offset. Silence gives ones.
+    """
+    magnitudes = spectrum(audio, size=size, hop=hop)
+    first = _above_offset(magnitudes)
+    peaks = audio.slide(lambda frames: np.abs(frames[:, hop:, 0]).max(axis=1), size=2 * hop, step=hop, columns=["peak"])
+
+    def tally(rows: Block, own: slice) -> Array:
+        power = rows[own, -1].astype(np.float64) ** 2
+        return np.append(_energies(rows, own)[first:-1], [len(power), power.sum(), power @ np.log(power + 1e-300)])
+
+    def finish(total: Array) -> Array:
+        energies, (count, power, weighted) = total[:-3], total[-3:]
+        temporal = (np.log(power) - weighted / power) / np.log(max(count, 2)) if power else 1.0
+        spectral = _shannon(energies) / np.log(len(energies)) if energies.any() and len(energies) > 1 else 1.0
+        return np.clip([temporal, spectral, temporal * spectral], 0, 1)
+
+    columns = ["entropy_temporal", "entropy_spectral", "entropy"]
+    return pool_totals(magnitudes.stack(peaks), tally, finish, seconds=seconds, hop=None, columns=columns)
+
+
+@feature
+def soundscape(audio: Node, *, size: int = 1024, hop: int = 512, seconds: float | None = 60.0) -> Node:
+    """The usual soundscape indices from one spectrum, for each minute.
+
+    `aci`, `adi`, `ndsi`, `bioacoustic_index` and `entropy` with their defaults, on a `spectrum` of `size` samples
+    every `hop`, for each stretch of `seconds` or, with None, for the whole clip.
+    """
+    magnitudes = spectrum(audio, size=size, hop=hop)
+    indices = [index(magnitudes, seconds=seconds) for index in (aci, adi, ndsi, bioacoustic_index)]
+    return stack(*indices, entropy(audio, size=size, hop=hop, seconds=seconds))

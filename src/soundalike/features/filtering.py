@@ -1,0 +1,61 @@
+"""Energy at the outputs of recursive filters (Serizel et al. 2017, 2.3)."""
+
+import math
+from typing import Any, Unpack
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.filters import RunningBank, gammatone_bank
+from soundalike.dsp.scales import erb_to_hz, hz_to_erb
+from soundalike.dsp.summaries import ratio
+from soundalike.errors import require
+from soundalike.features.bands import band_limits
+from soundalike.features.framing import check_frames, numbered
+from soundalike.graph import Block, Clock, Node, feature
+from soundalike.graph.node import Axis
+
+
+def filtered_sums(audio: Node, bank: Array, chunk: int) -> Node:
+    """For each `chunk` samples, each filter's energy and then the number of samples. The last has fewer, even none."""
+
+    def compute(block: Block, state: Any, last: bool) -> tuple[Array, Any]:
+        running, begun = state or (RunningBank(bank), np.zeros(len(bank) + 1))
+        ends = np.append(np.arange(chunk - int(begun[-1]), len(block) + 1, chunk), len(block))
+        sums = np.column_stack([running.energies(block[:, 0], ends), np.diff(ends, prepend=0)])
+        sums[0] += begun
+        return sums if last else sums[:-1], (running, sums[-1])
+
+    columns = [*numbered("energy", len(bank)), "samples"]
+    return audio.scan(compute, clock=Clock(chunk / audio.clock.rate), columns=columns)
+
+
+def per_sample(sums: Array) -> Array:
+    """Mean squares from rows of `filtered_sums`, or from their totals."""
+    return ratio(sums[..., :-1], sums[..., -1:])
+
+
+def filtered_frames(audio: Node, bank: Array, size: int, hop: int, **axis: Unpack[Axis]) -> Node:
+    """Each filter's mean square over the part of each frame that lies within the recording."""
+    chunk = math.gcd(size, size // 2, hop)
+    sums = filtered_sums(audio, bank, chunk)
+    return sums.slide(lambda frames: per_sample(frames.sum(axis=1)), size=size // chunk, step=hop // chunk, **axis)
+
+
+@feature
+def gammatone(
+    audio: Node, *, bands: int = 64, low: float = 50.0, high: float | None = None, size: int = 1024, hop: int = 512
+) -> Node:
+    """Energy at the outputs of fourth-order gammatone filters, a model of the cochlea (Serizel et al. 2017, eq. 5).
+
+    Each of `bands` recursive filters has the impulse response `t ** 3 exp(-2 pi b t) cos(2 pi f t)` in Slaney's
+    digital form, with `b = 1.019 ERB(f)` and a gain of 1 at f. The centres f are evenly spaced in ERBs, from `low`
+    Hz to one step below `high` (by default the Nyquist frequency). A row is the mean square of `size` samples,
+    every `hop`.
+    """
+    check_frames(size, hop, least=1)
+    require(1 <= bands <= 512, "bands must be between 1 and 512")
+    ends = hz_to_erb(band_limits(audio, low, high))
+    centres = erb_to_hz(np.linspace(ends[0], ends[1], bands, endpoint=False))
+    bank, columns = gammatone_bank(centres, audio.rate), numbered("gammatone", bands)
+    return filtered_frames(audio, bank, size, hop, columns=columns, frequencies=centres, kind="energies")

@@ -1,0 +1,171 @@
+"""What a sound level meter reports: weighted levels, third-octave bands, Leq and exceedance levels."""
+
+from fractions import Fraction
+from typing import Literal
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.filters import Weighting, butterworth_bank, weighting_bank, weighting_gain
+from soundalike.dsp.summaries import quantiles
+from soundalike.errors import require
+from soundalike.features import representations
+from soundalike.features.bands import band_limits
+from soundalike.features.filtering import filtered_frames, filtered_sums, per_sample
+from soundalike.features.framing import check_frames, smoothed
+from soundalike.features.stretches import pool_totals
+from soundalike.graph import Block, Node, feature
+from soundalike.graph.node import Axis
+
+Response = Literal["fast", "slow", "none"]
+
+AUDIBLE = representations.audio(rate=44100)
+"""A level must count all that can be heard, so these features read twice the usual rate."""
+
+FLOOR = 1e-20
+"""The mean square that stands for digital silence: -200 dBFS."""
+
+_TIME_CONSTANTS = {"fast": 0.125, "slow": 1.0}
+_FRAME_PERIOD = Fraction(512, 22050)
+_NOMINAL = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
+
+
+class _Meter:
+    """Filters, and the names and offsets in dB of their levels."""
+
+    def __init__(
+        self, audio: Node, weighting: Weighting, calibration: float | None, bands: Array | None = None
+    ) -> None:
+        require(audio.rate >= 4000, "levels need audio at a rate of 4,000 Hz or more")
+        self.unit = "dBFS" if calibration is None else "dB"
+        self.offsets: Array = np.array(calibration or 0.0)
+        if bands is None:
+            self.bank, self.hz, self.suffixes = weighting_bank(weighting, audio.rate), None, [self.unit]
+            return
+        self.hz = 10 ** (bands / 10)
+        self.bank = butterworth_bank(self.hz / 10**0.05, self.hz * 10**0.05, audio.rate)
+        self.offsets = self.offsets + 20 * np.log10(weighting_gain(weighting, self.hz))
+        self.suffixes = [f"{_NOMINAL[band % 10] * 10 ** (band // 10):g}Hz_{self.unit}" for band in bands.tolist()]
+
+    def levels(self, mean_squares: Array) -> Array:
+        return np.asarray(10 * np.log10(np.maximum(mean_squares, FLOOR)) + self.offsets)
+
+    def axis(self, *quantities: str) -> Axis:
+        columns = [f"{quantity}_{suffix}" for quantity in quantities for suffix in self.suffixes]
+        return {"columns": columns, "frequencies": self.hz, "unit": self.unit, "kind": "levels"}
+
+
+def _thirds(audio: Node, low: float = 25.0, high: float | None = None) -> Array:
+    """The numbers of the bands nearest to `low` and `high` and all between; band n is centred on 10 ** (n / 10) Hz."""
+    require(low >= 1, "low must be at least 1 Hz")
+    band_limits(audio, low, high)
+    highest = int(10 * np.log10(audio.rate / 2) - 0.51)
+    last = min(highest, 43) if high is None else round(10 * np.log10(high))
+    require(last <= highest, f"the band at {high} Hz reaches above the Nyquist frequency; raise audio's rate")
+    bands = np.arange(round(10 * np.log10(low)), last + 1)
+    require(len(bands), "no band lies between low and high")
+    return bands
+
+
+def _running(audio: Node, meter: _Meter, weighting: Weighting, response: Response, hop: int | None) -> Node:
+    hop = round(_FRAME_PERIOD * audio.clock.rate) if hop is None else hop
+    check_frames(2, hop)
+    if response == "none":
+        frames = filtered_frames(audio, meter.bank, 2 * hop, hop, columns=meter.suffixes)
+        return frames.map(meter.levels, **meter.axis(f"L{weighting}"))
+    chunk = max(size for size in range(1, int(audio.rate / 300) + 1) if hop % size == 0)  # 3 ms at most
+    weight = -np.expm1(-chunk / audio.rate / _TIME_CONSTANTS[response])
+    averages = smoothed(filtered_sums(audio, meter.bank, chunk), weight)
+    axis = meter.axis(f"L{weighting}{response[0].upper()}")
+    return averages.slide(lambda rows: meter.levels(per_sample(rows[:, 0])), size=1, step=hop // chunk, **axis)
+
+
+@feature
+def sound_level(
+    audio: Node = AUDIBLE,
+    *,
+    weighting: Weighting = "A",
+    response: Response = "fast",
+    calibration: float | None = None,
+    hop: int | None = None,
+) -> Node:
+    """A, C or Z weighted level over time, as a sound level meter shows it (IEC 61672-1).
+
+    `10 log10` of the squared signal after the `weighting` filter, averaged with the time constant of the `response`
+    "fast" (125 ms) or "slow" (1 s), or with "none" over two hops. Levels are in dBFS, where a full-scale sine is
+    -3.01, unless `calibration` gives the dB to add to make them sound pressure levels. Rows are `hop` samples apart,
+    by default on the clock of other features. The audio defaults to 44,100 Hz.
+    """
+    return _running(audio, _Meter(audio, weighting, calibration), weighting, response, hop)
+
+
+@feature
+def third_octaves(
+    audio: Node = AUDIBLE,
+    *,
+    low: float = 25.0,
+    high: float | None = None,
+    weighting: Weighting = "Z",
+    response: Response = "fast",
+    calibration: float | None = None,
+    hop: int | None = None,
+) -> Node:
+    """Level over time in third-octave bands (IEC 61260-1).
+
+    Butterworth band-pass filters of order eight are centred on `10 ** (n / 10)` Hz, from the band at `low` to the
+    band at `high` Hz, by default the highest that the audio holds, up to 20 kHz. The `weighting` at a band's centre
+    is added to its level. The other options are those of `sound_level`.
+    """
+    meter = _Meter(audio, weighting, calibration, _thirds(audio, low, high))
+    return _running(audio, meter, weighting, response, hop)
+
+
+@feature
+def leq(
+    audio: Node = AUDIBLE,
+    *,
+    weighting: Weighting = "A",
+    thirds: bool = False,
+    calibration: float | None = None,
+    seconds: float | None = None,
+) -> Node:
+    """Equivalent continuous level, Leq, over each stretch of `seconds` or the whole clip (IEC 61672-1).
+
+    `10 log10(mean(y ** 2))` over every sample y of the weighted signal, or with `thirds` in each band of
+    `third_octaves`. `weighting` and `calibration` are those of `sound_level`.
+    """
+    meter = _Meter(audio, weighting, calibration, _thirds(audio) if thirds else None)
+    samples = audio.clock.rate * Fraction(str(1 if seconds is None else seconds))
+    require(samples >= 2, "seconds must be at least two samples long")
+    # Chunks tile a stretch exactly where they can. A last one of under 25 ms joins the stretch before it.
+    chunk = max(size for size in range(1, int(min(audio.rate / 40, samples)) + 1) if samples.numerator % size == 0)
+    sums = filtered_sums(audio, meter.bank, chunk if samples.denominator == 1 else 1)
+
+    def tally(rows: Block, own: slice) -> Array:
+        return np.asarray(rows[own].sum(axis=0, dtype=np.float64))
+
+    axis = meter.axis(f"L{weighting}eq")
+    return pool_totals(sums, tally, lambda total: meter.levels(per_sample(total)), seconds=seconds, hop=None, **axis)
+
+
+@feature
+def exceedance(
+    audio: Node = AUDIBLE,
+    *,
+    percents: tuple[float, ...] = (10.0, 50.0, 90.0),
+    weighting: Weighting = "A",
+    response: Response = "fast",
+    calibration: float | None = None,
+    seconds: float | None = None,
+) -> Node:
+    """L10, L50 and L90: the levels that are exceeded for 10%, 50% and 90% of the time (ISO 1996-1).
+
+    For each of `percents`, the percentile `100 - percent` of `sound_level` over each stretch of `seconds` or the
+    whole clip; 0 gives the maximum and 100 the minimum. The other options are those of `sound_level`.
+    """
+    require(percents and all(0 <= percent <= 100 for percent in percents), "percents must be between 0 and 100")
+    require(len(set(percents)) == len(percents), "percents must differ")
+    levels = sound_level(audio, weighting=weighting, response=response, calibration=calibration)
+    quantity, unit = levels.columns[0].split("_")
+    columns, shares = [f"{quantity}{percent:g}_{unit}" for percent in percents], [1 - each / 100 for each in percents]
+    return levels.pool(lambda rows: quantiles(rows, shares), seconds=seconds, columns=columns, unit=unit, kind="levels")
