@@ -53,7 +53,8 @@ class Writer(Store):
         """Note a problem that may pass. The file keeps its analyses, and gets a stamp that has it tried again."""
         with self._changing() as db:
             db.execute(
-                "INSERT INTO files VALUES (:path, :size, :modified_ns, -2, '', :problem, 1) ON CONFLICT (path) DO UPDATE "
+                "INSERT INTO files VALUES (:path, :size, :modified_ns, -2, '', :problem, 1) "
+                "ON CONFLICT (path) DO UPDATE "
                 "SET size = :size, modified_ns = :modified_ns, changed_ns = -2, problem = :problem, is_present = 1",
                 {"path": os.fsencode(file), "problem": problem, **stamp._asdict()},
             )

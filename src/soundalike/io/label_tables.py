@@ -75,13 +75,20 @@ def parse_labels(path: Path, named: Mapping[str, str] | None = None, *, names_on
     def is_listed(cells: list[str]) -> bool:
         return _list_columns(cells).keys() > (set() if names_only else {"file"}) or _is_span(cells, 0)
 
-    # A header that we do not know must not be taken for a title above a list.
-    rows = read_table(path, lambda cells: is_header(cells) or (not named and is_listed(cells)))
     wanted = ", ".join(named.values()) or "file and label"
-    require(rows, f"{path}: needs a header row with the columns {wanted}; --column label=NAME names another column")
-    if is_header(rows[0].cells):
+    no_header = f"{path}: needs a header row with the columns {wanted}; --column ROLE=NAME gives other names"
+    rows = read_table(path, is_header) or read_table(
+        path, lambda cells: "file" in find_columns(cells, names) and any(cells[1:])
+    )
+    if rows:
         records = _table_records(path, rows, names, named, names_only)
     else:
+        rows = [] if named else read_table(path, is_listed)
+        require(rows, no_header)
+        # A header that we do not know must not pass for a title, or its columns would be taken in the wrong order.
+        width = len(rows[0].cells)
+        above = read_table(path, lambda cells: len(cells) == width and all(cells))[:1] if width > 2 else []
+        require(not above or above[0].line >= rows[0].line, no_header)
         records = _list_records(path, rows)
     number = Numbers(record[role] for record in records.values() for role in _NUMERIC if role in record)
     labels = {}
