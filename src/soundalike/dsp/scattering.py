@@ -40,7 +40,7 @@ class _Stage:
 
 
 class Scattering:
-    """Paths run from order 0 to 2, and within an order by falling frequency, the first wavelet's before the second's."""
+    """Paths are sorted by order, then by falling frequency of the first wavelet, then of the second."""
 
     def __init__(self, octaves: int, per_octave: int, second_order: bool, hop: int) -> None:
         self.span, self.hop = 2**octaves, hop

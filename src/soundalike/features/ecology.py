@@ -1,5 +1,7 @@
 """Soundscape indices: one number for a stretch of a field recording."""
 
+import math
+
 import numpy as np
 
 from soundalike.arrays import Array
@@ -74,9 +76,12 @@ def adi(
     )
     starts, first = low + width * np.arange(int((high - low) / width)), _above_offset(spectrum)
     bands = [_bins(spectrum, start, min(start + width, high)) for start in starts]
+    # Frames that overhang the recording see an offset or a rumble as a step, which may outdo every real sound.
+    edge = math.ceil(max(1, len(spectrum.columns) - 1) * spectrum.clock.rate / spectrum.source.clock.rate)
 
     def compute(rows: Block) -> Array:
-        least = max(rows[:, first:].max() * 10 ** (threshold / 20), 1e-30)
+        inner = rows[edge:-edge] if len(rows) > 4 * edge else rows
+        least = max(inner[:, first:].max() * 10 ** (threshold / 20), 1e-30)
         counts = np.einsum("ij->j", (rows >= least).view(np.uint8), dtype=np.uint32)
         counts[:first] = 0
         return np.array(_shannon(np.array([counts[band].mean() for band in bands])))

@@ -46,7 +46,9 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
     def compute(frames: Block) -> Block:
         from scipy.fft import rfft
 
-        return np.asarray(np.abs(rfft(frames[:, :, 0] * taper)))
+        tapered = frames[:, :, 0].copy()  # NumPy would buffer the overlapping frames, which is slower
+        tapered *= taper
+        return np.asarray(np.abs(rfft(tapered)))
 
     columns = [f"spectrum_{i}" for i in range(len(hz))]
     return audio.slide(compute, size=size, step=hop, columns=columns, frequencies=hz, kind="magnitudes")

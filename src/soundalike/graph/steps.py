@@ -97,7 +97,7 @@ class Slide:
     def _compute(self, rows: Block, count: int, stride: int) -> list[Array]:
         shape = (count, self.length, rows.shape[1])
         windows = as_strided(rows, shape, (stride * rows.strides[0], *rows.strides), writeable=False)
-        batches = math.ceil(count / max(1, WINDOW_BATCH // (self.length * rows.shape[1])))
+        batches = min(count, max(1, round(windows.size / WINDOW_BATCH)))
         return [self.compute(windows[count * i // batches : count * (i + 1) // batches]) for i in range(batches)]
 
 
