@@ -108,3 +108,7 @@ def test_scattering_tiles_leave_no_seams_at_any_hop():
     samples = noise(7)
     later = values(samples[100 * 441 :], "scattering(hop=441)")[30:]
     assert relative_error(later, values(samples, "scattering(hop=441)")[130:]) < 2e-3
+
+
+def test_first_order_scattering_can_stand_in_for_a_spectrum():
+    assert steady(tone(3112), "rolloff(scattering(orders=[1]), fraction=0.5)") == pytest.approx(3112, abs=1)

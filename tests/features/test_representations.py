@@ -124,5 +124,10 @@ def test_only_a_first_run_compiles_and_it_says_so(tmp_path):
     command = [sys.executable, "-c", "import loops; print(loops.outer(3))"]
     first, second = (subprocess.run(command, cwd=tmp_path, capture_output=True, text=True) for _ in range(2))
     assert first.stdout == second.stdout == "8\n"
-    assert "compiling outer" in first.stderr
+    assert first.stderr == "compiling outer; later runs will not need to\n"
     assert second.stderr == ""
+
+
+@pytest.mark.parametrize("rate", [8000, 44100, 48000, 384000])
+def test_one_sample_at_any_rate_gives_a_row(rate):
+    assert values(np.ones(1), "low_level", rate).shape == (1, 19)

@@ -11,6 +11,8 @@ Outcome = TypeVar("Outcome")
 # Enough freedom to vectorise sums, and none that changes what infinity and NaN do.
 _ARITHMETIC = {"contract", "reassoc", "nsz", "arcp"}
 
+_compiling: list[str] = []
+
 
 class compiled(Generic[Arguments, Outcome]):
     """Decorator for a module-level loop. numba is imported when the loop is first called.
@@ -33,15 +35,18 @@ class compiled(Generic[Arguments, Outcome]):
         from numba.core import event
 
         dispatcher = numba.njit(cache=True, nogil=True, fastmath=_ARITHMETIC, error_model="numpy")(self.py_func)
-        name = self.py_func.__name__
+        name = self.py_func.__name__.strip("_")
 
         class Notice(event.Listener):  # type: ignore[misc]
             def on_start(self, started: Any) -> None:
                 if started.data["dispatcher"] is dispatcher:
-                    logging.getLogger("soundalike").warning("compiling %s; later runs will not need to", name)
+                    if not _compiling:  # the loops that this one calls need no notice of their own
+                        logging.getLogger("soundalike").warning("compiling %s; later runs will not need to", name)
+                    _compiling.append(name)
 
             def on_end(self, ended: Any) -> None:
-                pass
+                if ended.data["dispatcher"] is dispatcher:
+                    _compiling.pop()
 
         event.register("numba:compile", Notice())
         return dispatcher

@@ -6,6 +6,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.scales import MelScale, hz_to_mel, mel_to_hz
+from soundalike.errors import require
 
 
 def mel_edges(bands: int, low: float, high: float, scale: MelScale = "slaney") -> Array:
@@ -30,9 +31,10 @@ def cosines(size: int, count: int) -> Array:
 
 def rectangles(hz: Array, edges: Array) -> Array:
     """The share of each bin at `hz` that lies between consecutive `edges`."""
+    require(len(hz) > 1, "its input must have at least two frequencies")
     bounds = np.concatenate([hz[:1], (hz[1:] + hz[:-1]) / 2, hz[-1:]])
     below = np.clip((edges - bounds[:-1, None]) / np.diff(bounds)[:, None], 0, 1)
-    return np.diff(below).astype(np.float32)
+    return np.asarray(np.diff(below), dtype=np.float32)
 
 
 def banded_product(weights: Array) -> Callable[[Array], Array]:

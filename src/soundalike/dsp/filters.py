@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.compiled import compiled
 from soundalike.dsp.scales import erb_width
 
 Weighting = Literal["A", "C", "Z"]
@@ -77,58 +76,3 @@ def _biquads(b1: Array | float, b2: float, poles: Array) -> Array:
 def _with_unit_gain(bank: Array, cycles: Array, gain: Array | float = 1.0) -> Array:
     bank[:, 0, :3] *= (gain / response(bank, cycles))[:, None]
     return bank
-
-
-# Filters run side by side in vector registers. All their numbers lie in one array, in rows of a fixed length,
-# so that the compiler can tell that they do not overlap: 20 rows of coefficients, 8 of state and one of energy.
-_LANES = 64
-_STATE, _ENERGY = 20 * _LANES, 28 * _LANES
-
-
-class RunningBank:
-    """A bank part of the way through a signal."""
-
-    def __init__(self, bank: Array) -> None:
-        self.filters = len(bank)
-        self.groups = []
-        for first in range(0, len(bank), _LANES):
-            group = bank[first : first + _LANES].reshape(-1, 20)
-            memory = _aligned_zeros(_ENERGY + _LANES)
-            memory.reshape(-1, _LANES)[:20, : len(group)] = group.T
-            self.groups.append((memory, 1 if len(group) == 1 else -(-len(group) // 8) * 8))
-
-    def energies(self, samples: Array, ends: Array) -> Array:
-        """The sum of each filter's squared output over the stretches of `samples` that stop at `ends`."""
-        samples = samples.astype(np.float64)
-        return np.hstack([_filter_energies(samples, ends, *group) for group in self.groups])[:, : self.filters]
-
-
-def _aligned_zeros(count: int) -> Array:
-    spare = np.zeros(count + 8)
-    return spare[-spare.ctypes.data % 64 // 8 :][:count]
-
-
-@compiled
-def _filter_energies(samples: Array, ends: Array, memory: Array, lanes: int) -> Array:
-    energies = np.empty((len(ends), lanes))
-    lanes = min(lanes, _LANES)
-    start = 0
-    for row in range(len(ends)):
-        for n in range(start, ends[row]):
-            sample = samples[n] + 1e-100  # or silence would decay to subnormal numbers, which are slow
-            for lane in range(lanes):
-                value = sample
-                for section in range(4):
-                    taps, state = lane + 5 * section * _LANES, lane + _STATE + 2 * section * _LANES
-                    output = memory[taps] * value + memory[state]
-                    memory[state] = (
-                        memory[taps + _LANES] * value + memory[state + _LANES] - memory[taps + 3 * _LANES] * output
-                    )
-                    memory[state + _LANES] = memory[taps + 2 * _LANES] * value - memory[taps + 4 * _LANES] * output
-                    value = output
-                memory[_ENERGY + lane] += value * value
-        start = ends[row]
-        for lane in range(lanes):
-            energies[row, lane] = memory[_ENERGY + lane]
-            memory[_ENERGY + lane] = 0
-    return energies

@@ -71,5 +71,5 @@ def band_signals(spectra: Array, length: int, filters: list[tuple[int, Array]], 
 def padded_length(samples: int, unit: int = 1) -> int:
     """The least `unit` x (4 to 7) x a power of two that holds `samples`. Few lengths need few plans."""
     count = -(-samples // unit)
-    grain = 2 ** max(0, count.bit_length() - 3)
+    grain = 1 << max(0, count.bit_length() - 3)
     return unit * grain * -(-count // grain)

@@ -38,43 +38,53 @@ class WeightedMoments:
         self.count = count
         self.middle, self.reach = (positions[0] + positions[-1]) / 2, (positions[-1] - positions[0]) / 2 or 1.0
         self.positions = (positions - self.middle) / self.reach
-        self.powers = self.positions[:, None] ** np.arange(5)
+        self.powers = (self.positions ** np.arange(3 if count <= 2 else 5)[:, None]).astype(np.float32)
+        # Sums about the middle are quick, but leave too few digits of a variance below this.
+        self.narrow = 0.003 if count <= 2 else 0.04
 
     def __call__(self, weights: Array) -> Array:
-        weights = weights.astype(np.float64)
-        sums = weights @ self.powers
-        total = sums[:, :1]
-        mean, second, third, fourth = ratio(sums[:, 1:], total).T
+        sums = np.array([weights @ power for power in self.powers], np.float64)
+        total, (mean, *raw) = sums[0], ratio(sums[1:], sums[0])
         square = mean * mean
-        variance = second - square
-        fourth = fourth - 4 * mean * third + square * (6 * second - 3 * square)
-        third = third - mean * (3 * second - 2 * square)
-        sounding = total[:, 0] > 0
-        narrow = np.flatnonzero(sounding & (variance < 1e-4))
-        if len(narrow):  # there the differences above lose their digits
-            offsets = self.positions - mean[narrow, None]
-            spread = weights[narrow] / total[narrow] * offsets * offsets
-            variance[narrow], third[narrow] = spread.sum(axis=1), np.vecdot(spread, offsets)
-            fourth[narrow] = np.vecdot(spread * offsets, offsets)
-        deviation, wide = np.sqrt(variance), variance > 1e-14
-        shape = [ratio(third, variance * deviation) * wide, (ratio(fourth, variance * variance) - 3) * wide]
-        moments = [(self.middle + self.reach * mean) * sounding, self.reach * deviation, *shape]
-        return np.stack(moments[: self.count], axis=1)
+        central = np.array(raw)
+        central[0] -= square
+        if self.count > 2:
+            central[1] -= mean * (3 * raw[0] - 2 * square)
+            central[2] -= 4 * mean * raw[1] - square * (6 * raw[0] - 3 * square)
+        if len(rows := np.flatnonzero((central[0] < self.narrow) & (total > 0))):
+            central[:, rows] = self._about(mean[rows], weights[rows], len(raw)) / total[rows]
+        variance = central[0] * (central[0] > 1e-12)
+        moments = [(self.middle + self.reach * mean) * (total > 0), self.reach * np.sqrt(variance)]
+        if self.count > 2:
+            moments += [ratio(central[1], variance**1.5), ratio(central[2], variance**2) - 3 * (variance > 0)]
+        return np.array(moments[: self.count]).T
+
+    def _about(self, means: Array, weights: Array, count: int) -> Array:
+        """Weighted sums of `count` powers, from the second, of the distance from each row's mean."""
+        offsets = self.positions.astype(np.float32) - means.astype(np.float32)[:, None]
+        sums = []
+        for _ in range(count):
+            weights *= offsets
+            sums.append(np.vecdot(weights, offsets))
+        return np.array(sums)
+
+
+_GROUP = 32
+_RUNNING = np.triu(np.ones((_GROUP, _GROUP), np.float32))
 
 
 def first_reaching(weights: Array, fraction: float) -> Array:
     """The index at which each row's running sum first reaches `fraction` of its total."""
     # A running sum cannot be vectorised, so find the group of columns first and run over that alone.
     count, width = weights.shape
-    group, rows = int(np.sqrt(width)), np.arange(count)
-    whole = (width - 1) // group
-    before = np.zeros((count, whole + 2))
-    before[:, 1:-1] = np.einsum("ijk->ij", weights[:, : whole * group].reshape(count, whole, group))
-    before[:, -1] = weights[:, whole * group :].sum(axis=1)
-    np.cumsum(before, axis=1, out=before)
-    target = fraction * before[:, -1:]
-    chosen = np.argmax(before[:, 1:] >= target, axis=1)
-    inside = weights[rows[:, None], np.minimum(chosen[:, None] * group + np.arange(group), width - 1)]
-    running = np.cumsum(inside, axis=1)
-    wanted = np.minimum(target - before[rows, chosen, None], running[:, -1:])
-    return np.asarray(np.minimum(chosen * group + np.argmax(running >= wanted, axis=1), width - 1))
+    whole, rows = (width - 1) // _GROUP, np.arange(count)
+    before = np.zeros((whole + 2, count))
+    before[1:-1] = (weights[:, : whole * _GROUP].reshape(count, whole, _GROUP) @ _RUNNING[0]).T
+    before[-1] = weights[:, whole * _GROUP :].sum(axis=1)
+    np.cumsum(before, axis=0, out=before)
+    target = fraction * before[-1]
+    group = (before[1:] < target).sum(axis=0)
+    columns = np.minimum(_GROUP * group[:, None] + np.arange(_GROUP), width - 1)
+    running = weights.take(width * rows[:, None] + columns) @ _RUNNING
+    wanted = np.minimum(target - before[group, rows], running[:, -1], dtype=np.float32)
+    return np.asarray(columns[rows, np.argmax(running >= wanted[:, None], axis=1)])

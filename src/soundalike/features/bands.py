@@ -157,7 +157,7 @@ def decibels(values: Node, *, floor: float = -100.0) -> Node:
     least = 10 ** (floor / factor)
 
     def compute(block: Block) -> Block:
-        return np.log(np.maximum(block, least)) * np.float32(factor / np.log(10))
+        return np.log(block.clip(least, np.inf)) * np.float32(factor / np.log(10))
 
     return values.map(compute, unit="dB", kind="levels")
 

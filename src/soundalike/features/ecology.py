@@ -1,6 +1,7 @@
 """Soundscape indices: one number for a stretch of a field recording."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -26,6 +27,33 @@ def _above_offset(spectrum: Node) -> int:
     return 2 if spectrum.frequencies[0] == 0 and len(spectrum.columns) > 2 else 0
 
 
+def _overhang(spectrum: Node) -> int:
+    """Frames at each end that reach into the padding. They see an offset as a step, which may outdo all real sound."""
+    return math.ceil(max(1, len(spectrum.columns) - 1) * spectrum.clock.rate / spectrum.source.clock.rate)
+
+
+def _inner(rows: Block, own: slice, edge: int) -> slice:
+    """`own` less the first and last `edge` rows of the stretch, unless it is very short."""
+    if own.start == 0 and len(rows) <= 4 * edge:
+        return own
+    return slice(max(own.start, edge), min(own.stop, len(rows) - edge))
+
+
+def _index(
+    spectrum: Node, tally: Callable[[Block], Array], finish: Callable[[Array], Array], seconds: float | None, name: str
+) -> Node:
+    edge = _overhang(spectrum)
+
+    def inner(rows: Block, own: slice) -> Array:
+        return tally(rows[_inner(rows, own, edge)])
+
+    return pool_totals(spectrum, inner, finish, seconds=seconds, hop=None, margin=edge, columns=[name])
+
+
+def _energies(rows: Block) -> Array:
+    return _sums(np.square(rows))
+
+
 def _sums(rows: Array) -> Array:
     return np.asarray(np.ones(len(rows), np.float32) @ rows, dtype=np.float64)
 
@@ -42,15 +70,17 @@ def aci(spectrum: Node, *, low: float = 0.0, high: float | None = None, seconds:
     `sum(|X[t] - X[t - 1]|) / sum(X[t])` over each stretch of `seconds` or the whole clip, summed over the bins
     from `low` to `high` Hz. It grows with the number of bins, so compare only results of one recipe.
     """
-    bins = _bins(spectrum, low, high)
+    bins, edge = _bins(spectrum, low, high), _overhang(spectrum)
 
     def tally(rows: Block, own: slice) -> Array:
-        changes = np.diff(rows[max(0, own.start - 1) : own.stop, bins], axis=0)
-        return np.array([_sums(np.abs(changes, out=changes)), _sums(rows[own, bins])])
+        inner = _inner(rows, own, edge)
+        changes = np.diff(rows[inner.start - (own.start > 0) : inner.stop, bins], axis=0)
+        return np.array([_sums(np.abs(changes, out=changes)), _sums(rows[inner, bins])])
 
-    return pool_totals(
-        spectrum, tally, lambda total: ratio(*total).sum(), seconds=seconds, hop=None, margin=1, columns=["aci"]
-    )
+    def finish(total: Array) -> Array:
+        return np.asarray(ratio(*total).sum())
+
+    return pool_totals(spectrum, tally, finish, seconds=seconds, hop=None, margin=edge, columns=["aci"])
 
 
 @feature
@@ -76,12 +106,12 @@ def adi(
     )
     starts, first = low + width * np.arange(int((high - low) / width)), _above_offset(spectrum)
     bands = [_bins(spectrum, start, min(start + width, high)) for start in starts]
-    # Frames that overhang the recording see an offset or a rumble as a step, which may outdo every real sound.
-    edge = math.ceil(max(1, len(spectrum.columns) - 1) * spectrum.clock.rate / spectrum.source.clock.rate)
+    require(bands[-1].stop > first, "high must lie above the two lowest bins")
+    edge = _overhang(spectrum)
 
     def compute(rows: Block) -> Array:
-        inner = rows[edge:-edge] if len(rows) > 4 * edge else rows
-        least = max(inner[:, first:].max() * 10 ** (threshold / 20), 1e-30)
+        rows = rows[_inner(rows, slice(0, len(rows)), edge)]
+        least = max(rows[:, first:].max() * 10 ** (threshold / 20), 1e-30)
         counts = np.einsum("ij->j", (rows >= least).view(np.uint8), dtype=np.uint32)
         counts[:first] = 0
         return np.array(_shannon(np.array([counts[band].mean() for band in bands])))
@@ -108,11 +138,7 @@ def ndsi(
     def finish(energies: Array) -> Array:
         return ratio(energies @ (animals - machines), energies @ (animals + machines))
 
-    return pool_totals(spectrum, _energies, finish, seconds=seconds, hop=None, columns=["ndsi"])
-
-
-def _energies(rows: Block, own: slice) -> Array:
-    return _sums(np.square(rows[own]))
+    return _index(spectrum, _energies, finish, seconds, "ndsi")
 
 
 @feature
@@ -133,10 +159,7 @@ def bioacoustic_index(
         levels = 20 * np.log10(np.maximum(total, 1e-10 * total.max() + 1e-30))
         return np.asarray((levels - levels.min()).sum() / spacing)
 
-    columns = ["bioacoustic_index"]
-    return pool_totals(
-        spectrum, lambda rows, own: _sums(rows[own, bins]), finish, seconds=seconds, hop=None, columns=columns
-    )
+    return _index(spectrum, lambda rows: _sums(rows[:, bins]), finish, seconds, "bioacoustic_index")
 
 
 @feature
@@ -149,21 +172,22 @@ def entropy(audio: Node, *, size: int = 1024, hop: int = 512, seconds: float | N
     two lowest, which hold a recorder's offset. Silence gives ones.
     """
     magnitudes = spectrum(audio, size=size, hop=hop)
-    first = _above_offset(magnitudes)
+    first, edge = _above_offset(magnitudes), _overhang(magnitudes)
     peaks = audio.slide(lambda frames: np.abs(frames[:, hop:, 0]).max(axis=1), size=2 * hop, step=hop, columns=["peak"])
 
     def tally(rows: Block, own: slice) -> Array:
         power = rows[own, -1].astype(np.float64) ** 2
-        return np.append(_energies(rows, own)[first:-1], [len(power), power.sum(), power @ np.log(power + 1e-300)])
+        energies = _energies(rows[_inner(rows, own, edge)])[first:-1]
+        return np.append(energies, [len(power), power.sum(), power @ np.log(power + 1e-300)])
 
     def finish(total: Array) -> Array:
         energies, (count, power, weighted) = total[:-3], total[-3:]
         temporal = (np.log(power) - weighted / power) / np.log(max(count, 2)) if power else 1.0
         spectral = _shannon(energies) / np.log(len(energies)) if energies.any() and len(energies) > 1 else 1.0
-        return np.clip([temporal, spectral, temporal * spectral], 0, 1)
+        return np.array([temporal, spectral, temporal * spectral]).clip(0, 1)
 
     columns = ["entropy_temporal", "entropy_spectral", "entropy"]
-    return pool_totals(magnitudes.stack(peaks), tally, finish, seconds=seconds, hop=None, columns=columns)
+    return pool_totals(magnitudes.stack(peaks), tally, finish, seconds=seconds, hop=None, margin=edge, columns=columns)
 
 
 @feature

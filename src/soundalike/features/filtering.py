@@ -6,7 +6,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.filters import RunningBank, gammatone_bank
+from soundalike.dsp.filters import gammatone_bank
+from soundalike.dsp.running_filters import RunningBank
 from soundalike.dsp.scales import erb_to_hz, hz_to_erb
 from soundalike.dsp.summaries import ratio
 from soundalike.errors import require

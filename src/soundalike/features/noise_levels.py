@@ -138,7 +138,9 @@ def leq(
     samples = audio.clock.rate * Fraction(str(1 if seconds is None else seconds))
     require(samples >= 2, "seconds must be at least two samples long")
     # Chunks tile a stretch exactly where they can. A last one of under 25 ms joins the stretch before it.
-    chunk = max(size for size in range(1, int(min(audio.rate / 40, samples)) + 1) if samples.numerator % size == 0)
+    chunk = max(
+        size for size in range(1, int(min(audio.clock.rate / 40, samples)) + 1) if samples.numerator % size == 0
+    )
     sums = filtered_sums(audio, meter.bank, chunk if samples.denominator == 1 else 1)
 
     def tally(rows: Block, own: slice) -> Array:

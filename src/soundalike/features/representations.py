@@ -1,9 +1,11 @@
 """Audio and its short-time spectrum (Serizel et al. 2017, 2.1 and 2.2)."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
+from soundalike.arrays import Array
 from soundalike.dsp.windows import Window, periodic_window
 from soundalike.errors import require
 from soundalike.features.framing import check_frames
@@ -28,7 +30,15 @@ def preemphasis(audio: Node, *, coefficient: float = 0.97) -> Node:
     as in `spectrum(preemphasis())`.
     """
     require(0 <= coefficient <= 1, "coefficient must be between 0 and 1")
-    return audio.slide(lambda pairs: pairs[:, 1] - coefficient * pairs[:, 0], size=2)
+
+    def compute(block: Block, previous: Any, last: bool) -> tuple[Array, Any]:
+        result = np.empty_like(block)
+        result[:1] = -coefficient * (previous or 0.0)
+        np.multiply(block[:-1], -coefficient, out=result[1:])
+        result += block
+        return result, block[-1, 0] if len(block) else previous
+
+    return audio.scan(compute)
 
 
 @feature

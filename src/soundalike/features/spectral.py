@@ -21,6 +21,10 @@ def _shares(spectrum: Node, edges: Array) -> Array:
     return shares
 
 
+def _raised(magnitude: Block, power: float) -> Block:
+    return magnitude if power == 1 else np.square(magnitude) if power == 2 else magnitude**power
+
+
 @feature
 def energy(spectrum: Node, *, low: float = 0.0, high: float | None = None) -> Node:
     """Energy of each frame between `low` and `high` Hz, by default all of it (Serizel et al. 2017, 3.2).
@@ -62,9 +66,9 @@ def flatness(
     means = shares / shares.sum(axis=0)
 
     def compute(magnitude: Block) -> Block:
-        values = np.maximum(magnitude if power == 1 else magnitude**power, 1e-10)
+        values = _raised(magnitude, power).clip(1e-10, 1e35)
         arithmetic = values @ means
-        return np.minimum(np.exp(np.log(values, out=values) @ means) / arithmetic, 1)
+        return np.asarray(np.minimum(np.exp(np.log(values, out=values) @ means) / arithmetic, 1))
 
     if bands == 1:
         return spectrum.map(compute, columns=["flatness"])
@@ -78,8 +82,8 @@ def slope(spectrum: Node) -> Node:
     The slope of the least-squares line through `X[k] / sum(X)` against frequency in Hz. Silence gives 0.
     """
     offsets = spectrum.frequencies - spectrum.frequencies.mean()
-    weights = np.column_stack([ratio(offsets, offsets @ offsets), np.ones(len(offsets))]).astype(np.float32)
-    return spectrum.map(lambda magnitude: ratio(*(magnitude @ weights).T), columns=["slope"], unit="1/Hz")
+    weights, ones = np.array([ratio(offsets, offsets @ offsets), np.ones(len(offsets))], np.float32)
+    return spectrum.map(lambda magnitude: ratio(magnitude @ weights, magnitude @ ones), columns=["slope"], unit="1/Hz")
 
 
 @feature
@@ -92,7 +96,9 @@ def rolloff(spectrum: Node, *, fraction: float = 0.85, power: float = 2.0) -> No
     require(0 < fraction <= 1, "fraction must be above 0 and at most 1")
     require(0 < power <= 4, "power must be above 0 and at most 4")
     hz = spectrum.frequencies
-    return spectrum.map(lambda block: hz[first_reaching(block**power, fraction)], columns=["rolloff"], unit="Hz")
+    return spectrum.map(
+        lambda block: hz[first_reaching(_raised(block, power), fraction)], columns=["rolloff"], unit="Hz"
+    )
 
 
 @feature
@@ -137,7 +143,7 @@ def irregularity(spectrum: Node, *, definition: Literal["jensen", "krimphoff"] =
         peaks[:, 1:-1] = (inner > magnitude[:, :-2]) & (inner >= magnitude[:, 2:])
         peaks &= magnitude >= least * magnitude.max(axis=1, keepdims=True)
         places = np.flatnonzero(peaks)
-        bounds = np.searchsorted(places, np.arange(len(peaks) + 1) * peaks.shape[1])
+        bounds = places.searchsorted(np.arange(0, peaks.size + 1, len(spectrum.columns)))
         first, stop = bounds[:-1], bounds[1:]
         partials = np.pad(magnitude.ravel()[places], (0, order + 1))  # all frames' partials, end to end
         changes = np.diff(partials, order)

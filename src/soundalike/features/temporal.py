@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from soundalike.arrays import Array
 from soundalike.dsp.shapes import WeightedMoments, framed, lagged_products, mean_square
 from soundalike.dsp.summaries import ratio
 from soundalike.errors import require
@@ -40,10 +41,10 @@ def zero_crossings(
     scale = {"frame": 1, "sample": 1 / size, "second": audio.rate / size}[per]
     counter = np.uint16 if size <= 2**16 else np.uint32
 
-    def compute(samples: Block, count: int) -> Block:
+    def compute(samples: Block, count: int) -> Array:
         negative = samples[:, 0] < 0
         changes = (negative[1:] != negative[:-1]).astype(counter)
-        return np.multiply(framed(changes, 0, count, size - 1, hop).sum(axis=1, dtype=counter), scale, dtype=float)
+        return np.asarray(framed(changes, 0, count, size - 1, hop).sum(axis=1, dtype=counter) * float(scale))
 
     return in_tiles(audio, compute, margin=size // 2, hop=hop, pad="edge", columns=["zero_crossings"], unit=f"1/{per}")
 
@@ -78,6 +79,6 @@ def autocorrelation(audio: Node, *, count: int = 12, size: int = 1024, hop: int 
     def compute(windows: Block) -> Block:
         frames = windows[:, :, 0]
         scale = norms(frames[:, :-count], frames[:, -count:]) * norms(frames[:, count:], frames[:, count - 1 :: -1])
-        return np.clip(ratio(lagged_products(frames, count)[:, 1:], scale), -1, 1)
+        return ratio(lagged_products(frames, count)[:, 1:], scale).clip(-1, 1)
 
     return audio.slide(compute, size=size, step=hop, columns=numbered("autocorrelation", count, 1))

@@ -30,8 +30,9 @@ def scattering(
     convolution. The Gaussian phi averages over `2 ** octaves` rows of the input; there are `per_octave` Morlet
     wavelets psi1 and one psi2 in each octave. These are kymatio's J and Q: 10 and 8 by default for audio, 5 and 1 for
     a feature, each column of which is scattered on its own. Rows are `hop` input rows apart, by default half of
-    phi's span. Columns are named for their wavelets' frequencies. Without order 0, which has a sign, `orders` are
-    magnitudes: `decibels(scattering(orders=[1, 2]))` is log-scattering.
+    phi's span. Columns are named for their wavelets' frequencies, and fall in frequency as kymatio's do; order 1 of
+    audio, alone, rises like a spectrum. Without order 0, which has a sign, `orders` are magnitudes:
+    `decibels(scattering(orders=[1, 2]))` is log-scattering.
     """
     is_audio, width = signal.kind == "audio", len(signal.columns)
     octaves = (10 if is_audio else 5) if octaves is None else octaves
@@ -44,6 +45,8 @@ def scattering(
     paths = [(), *((first,) for first in transform.first), *transform.pairs]
     chosen = [i for i, path in enumerate(paths) if len(path) in orders]
     require(chosen, "orders must name an order that has paths; order 2 needs 3 octaves or more")
+    is_spectrum = is_audio and set(orders) == {1}
+    chosen = chosen[::-1] if is_spectrum else chosen
     check_width(width * len(chosen))
     length = max(48 * transform.span, TILE // (2 ** (width - 1).bit_length()))
     require(width * length <= 2**26, "too many octaves for so many columns")
@@ -53,7 +56,6 @@ def scattering(
         return np.concatenate(parts)[:, chosen].reshape(-1, count).T
 
     names = ["".join([f"s{len(paths[i])}", *(_in_hz(w.centre * signal.rate) for w in paths[i])]) for i in chosen]
-    only_first = is_audio and set(orders) == {1}
     return in_tiles(
         signal,
         compute,
@@ -62,7 +64,7 @@ def scattering(
         tile=min(2**12, (length - 2 * transform.margin) // hop),
         pad="constant" if is_audio else "edge",
         columns=names if is_audio else [f"{column}_{name}" for column in signal.columns for name in names],
-        frequencies=np.array([wavelet.centre * signal.rate for wavelet in transform.first]) if only_first else None,
+        frequencies=np.array([paths[i][0].centre * signal.rate for i in chosen]) if is_spectrum else None,
         kind="values" if 0 in orders else "magnitudes",
     )
 

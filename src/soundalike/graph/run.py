@@ -11,7 +11,7 @@ from soundalike.errors import SoundalikeError
 from soundalike.graph import steps
 from soundalike.graph.node import Node
 
-BLOCK = 2**16
+BLOCK = 2**17
 """Samples that go through the graph at a time: few enough for their spectra to stay in cache."""
 
 
@@ -64,9 +64,12 @@ def _resampler(rate: int, audio: Node) -> steps.Step:
     if rate == audio.rate:
         return steps.Map(lambda block: block)
 
-    def resample(block: Block, stream: Any, last: bool) -> tuple[Array, Any]:
-        stream = stream or soxr.ResampleStream(rate, audio.rate, 1)
-        return stream.resample_chunk(np.ascontiguousarray(block[:, 0]), last), stream
+    def resample(block: Block, state: Any, last: bool) -> tuple[Array, Any]:
+        stream, given = state or (soxr.ResampleStream(rate, audio.rate, 1), 0)
+        samples = stream.resample_chunk(np.ascontiguousarray(block[:, 0]), last)
+        given += len(samples)
+        # A clip shorter than half a sample at the new rate still has a frame.
+        return samples if given or not last else np.zeros(1), (stream, given)
 
     return steps.Scan(resample)
 

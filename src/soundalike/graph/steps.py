@@ -16,7 +16,7 @@ Padding = Literal["constant", "edge"]
 POOL_LIMIT = 2**28
 """Values that `pool` holds at most (1 GiB): 3.4 hours of audio, or 43 hours of 40 bands."""
 
-WINDOW_BATCH = 2**17
+WINDOW_BATCH = 2**18
 """Values in the windows that `slide` hands over at once, so that they stay in cache."""
 
 

@@ -1,0 +1,82 @@
+"""Run a bank of `dsp.filters` over a signal, a block at a time."""
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.compiled import compiled
+
+Four = tuple[float, float, float, float]
+
+# Filters run side by side in vector registers. All their numbers lie in one array, in rows of a fixed length,
+# so that the compiler can tell that they do not overlap: 20 rows of coefficients, 8 of state and one of energy.
+_LANES = 64
+_STATE, _ENERGY = 20 * _LANES, 28 * _LANES
+
+
+class RunningBank:
+    """A bank part of the way through a signal."""
+
+    def __init__(self, bank: Array) -> None:
+        self.filters = len(bank)
+        self.groups = []
+        for first in range(0, len(bank), _LANES):
+            group = bank[first : first + _LANES].reshape(-1, 20)
+            memory = _aligned_zeros(_ENERGY + _LANES)
+            memory.reshape(-1, _LANES)[:20, : len(group)] = group.T
+            self.groups.append((memory, 1 if len(group) == 1 else -(-len(group) // 8) * 8))
+
+    def energies(self, samples: Array, ends: Array) -> Array:
+        """The sum of each filter's squared output over the stretches of `samples` that stop at `ends`."""
+        samples = samples.astype(np.float64)
+        samples[::64] += 1e-100  # or silence would decay to subnormal numbers, which are slow
+        return np.hstack([_filter_energies(samples, ends, *group) for group in self.groups])[:, : self.filters]
+
+
+def _aligned_zeros(count: int) -> Array:
+    spare = np.zeros(count + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][:count]
+
+
+@compiled
+def _filter_energies(samples: Array, ends: Array, memory: Array, lanes: int) -> Array:
+    energies = np.empty((len(ends), lanes))
+    lanes = min(lanes, _LANES)
+    n = 0
+    for row in range(len(ends)):
+        while n + 4 <= ends[row]:  # four samples for each load of the coefficients is twice as fast as one
+            four = samples[n], samples[n + 1], samples[n + 2], samples[n + 3]
+            for lane in range(lanes):
+                half = _four_steps(memory, lane, 1, _four_steps(memory, lane, 0, four))
+                a, b, c, d = _four_steps(memory, lane, 3, _four_steps(memory, lane, 2, half))
+                memory[_ENERGY + lane] += a * a + b * b + c * c + d * d
+            n += 4
+        while n < ends[row]:
+            sample = samples[n]
+            for lane in range(lanes):
+                value = sample
+                for section in range(4):
+                    value = _step(memory, lane, section, value)
+                memory[_ENERGY + lane] += value * value
+            n += 1
+        for lane in range(lanes):
+            energies[row, lane] = memory[_ENERGY + lane]
+            memory[_ENERGY + lane] = 0
+    return energies
+
+
+@compiled
+def _four_steps(memory: Array, lane: int, section: int, values: Four) -> Four:
+    a, b = _step(memory, lane, section, values[0]), _step(memory, lane, section, values[1])
+    return a, b, _step(memory, lane, section, values[2]), _step(memory, lane, section, values[3])
+
+
+@compiled
+def _step(memory: Array, lane: int, section: int, value: float) -> float:
+    """One sample through one biquad, in transposed direct form II."""
+    taps, state = lane + 5 * section * _LANES, lane + _STATE + 2 * section * _LANES
+    b0, b1, b2 = memory[taps], memory[taps + _LANES], memory[taps + 2 * _LANES]
+    a1, a2 = memory[taps + 3 * _LANES], memory[taps + 4 * _LANES]
+    output: float = b0 * value + memory[state]
+    memory[state] = b1 * value + memory[state + _LANES] - a1 * output
+    memory[state + _LANES] = b2 * value - a2 * output
+    return output
