@@ -33,15 +33,20 @@ _HOMES = {
     "SoundalikeError": "errors",
     "distances": "workflows.distances",
     "evaluate": "workflows.evaluate",
+    "export_features": "workflows.feature_export",
     "extract": "features.extraction",
+    "load_recipe": "features.extraction",
+    "plot": "workflows.feature_plot",
+    "Filter": "index",
+    "Label": "io.labels",
     "feature": "features",
     "stream": "features.extraction",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "features":
-        return import_module("soundalike.features")
+    if name in ("features", "learn"):
+        return import_module(f"soundalike.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'soundalike' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"soundalike.{_HOMES[name]}"), name)

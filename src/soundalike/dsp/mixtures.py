@@ -54,6 +54,13 @@ def kl(sources: Array, targets: Array, points: Points) -> Array:
     return np.concatenate(in_threads(rows, batches(len(sources), 2048 // len(points(sources[0])[1]))))
 
 
+def mean_and_spread(mixtures: Array) -> tuple[Array, Array]:
+    """Each mixture's overall mean and standard deviation."""
+    weights, means, variances = _unpack(mixtures)
+    mean = np.einsum("mc,mcw->mw", weights, means)
+    return mean, np.sqrt(np.einsum("mc,mcw->mw", weights, variances + (means - mean[:, None]) ** 2))
+
+
 def _unpack(mixtures: Array) -> tuple[Array, Array, Array]:
     width = mixtures.shape[-1] // 2
     return mixtures[..., 0], mixtures[..., 1 : 1 + width], mixtures[..., 1 + width :]

@@ -6,9 +6,9 @@ from soundalike.arrays import Array
 from soundalike.dsp.textures import blur, mel_zones, octave_power, zones
 from soundalike.errors import require
 from soundalike.features.bands import band_limits
+from soundalike.features.level_summaries import NEPER, block_columns, flat
 from soundalike.features.representations import spectrum
 from soundalike.features.saliency import TINY, emphasis, relative_decibels, weighted_pool
-from soundalike.features.texture import NEPER, block_columns, flat
 from soundalike.graph import Block, Node, feature
 
 PITCHES = np.array([1600, 1000, 630, 400, 250, 160, 100, 55])

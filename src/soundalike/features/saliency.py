@@ -6,6 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from soundalike.arrays import Array
+from soundalike.dsp.landmarks import BINS, pick
 from soundalike.dsp.textures import band_smoother, blur, smooth
 from soundalike.errors import require
 from soundalike.graph import Block, Node, declare_input, feature
@@ -154,6 +155,24 @@ def relative_levels(energies: Node, weights: Node, *, depth: float = 60.0, secon
 
     axis: Axis = {"columns": energies.columns, "frequencies": energies.frequencies, "unit": "dB", "kind": "levels"}
     return _with_weights(energies, weights).pool(compute, seconds=seconds, rows="same", **axis)
+
+
+@feature
+def landmarks(spectrum: Node, *, count: int = 320, seconds: float | None = None) -> Node:
+    """The `count` spectral peaks that stand out most, spread over time: a fingerprint that survives noise.
+
+    Each value is a peak's frame plus its bin / 2048, best first; -1 fills places that are left over. Frames count
+    from the start of each stretch of `seconds`, or of the whole clip.
+    """
+    require(1 <= count <= 100_000, "count must be between 1 and 100,000")
+    require(len(spectrum.columns) <= BINS, f"needs a spectrum of at most {BINS:,} bins")
+    rate, gain = spectrum.rate, np.sqrt(emphasis(spectrum.frequencies))
+
+    def compute(segment: Block) -> Array:
+        steady = background(segment[::4], rate / 4) * gain + 1e-3 * segment.max() + TINY
+        return pick(segment, gain / steady**0.7, count)
+
+    return spectrum.pool(compute, seconds=seconds, columns=[f"landmark_{i}" for i in range(count)])
 
 
 declare_input("weights", sounding)

@@ -5,14 +5,18 @@ from functools import cached_property
 from pathlib import Path
 
 from soundalike.features.fine_structure import grain, tonality
+from soundalike.features.level_summaries import contours, cutoff, fluctuation, ripples, timbre
 from soundalike.features.listening_band import Band, band_mel, band_spectrum
 from soundalike.features.patches import patch_prominence
-from soundalike.features.saliency import foreground, prominence, relative_levels, salience, sounding
-from soundalike.features.texture import contours, cutoff, fluctuation, ripples, timbre
+from soundalike.features.saliency import foreground, landmarks, prominence, relative_levels, salience, sounding
 from soundalike.graph import Node, feature
+from soundalike.graph.recipe import Definition
 
 BAND = (25.0, 7600.0)
 """What a recorder at 16 kHz or a modest MP3 still holds, so that neither decides the neighbours."""
+
+RATE, HOP = 16000, 192
+FRAME_RATE = RATE / HOP
 
 EVENT_PREFIX = "event_"
 
@@ -45,7 +49,7 @@ class Hearing:
 
     @cached_property
     def spectrum(self) -> Node:
-        return band_spectrum(self.band, rate=16000, size=768, hop=192, bins=32)
+        return band_spectrum(self.band, rate=RATE, size=4 * HOP, hop=HOP, bins=32)
 
     def energies(self, spectrum: Node) -> Node:
         return band_mel(spectrum, self.band, 64)
@@ -96,7 +100,8 @@ def event_vector(*, band: Band = BAND, shapes: bool = False, examples: tuple[Pat
     """How a clip's salient events sound, whatever the background, in one row.
 
     It joins `timbre`, `ripples`, `fluctuation`, `contours` and `tonality` of the `foreground` in `band`, weighted
-    by `salience`, and ends with the `cutoff`. With `shapes` or `examples`, the foreground is found by `patch_prominence`.
+    by `salience`, and ends with the `cutoff`. With `shapes` or `examples`, the foreground is found by
+    `patch_prominence`.
     """
     hearing = Hearing(band, shapes, examples)
     return hearing.describe_events(hearing.salience)
@@ -106,3 +111,9 @@ def event_vector(*, band: Band = BAND, shapes: bool = False, examples: tuple[Pat
 def scene_vector(*, band: Band = BAND) -> Node:
     """`texture_vector` and `event_vector` of `band`, side by side."""
     return texture_vector(band=band).stack(event_vector(band=band))
+
+
+@Definition
+def event_signature(*, band: Band = BAND, shapes: bool = False, examples: tuple[Path, ...] = ()) -> Node:
+    """What the `events` method stores: `event_vector`, and then `landmarks`."""
+    return event_vector(band=band, shapes=shapes, examples=examples).stack(landmarks(Hearing(band).spectrum))

@@ -1,6 +1,6 @@
 """Similarity methods: each is a signature node and a distance between signatures."""
 
-from soundalike.similarity import bof, mfcc, nmf, scene  # noqa: F401 - importing a method registers it
+from soundalike.similarity import bof, embedding, events, learned, mfcc, nmf, scene  # noqa: F401 - importing a method registers it
 from soundalike.similarity.method import METHODS, Method, Space, as_method
 
 DEFAULT_METHODS = ("scene", "events")

@@ -32,6 +32,12 @@ class MixtureSpace(Space):
     def __init__(self, signatures: Array, recordings: Array, points: mixtures.Points) -> None:
         super().__init__(signatures, recordings)
         self.points = points
+        self.scale = 1 / mixtures.mean_and_spread(signatures)[1].mean(axis=0)
+
+    def sketch(self, signatures: Array) -> Array:
+        """The one Gaussian that best stands for each mixture, scaled as KL divergence weighs it."""
+        mean, spread = mixtures.mean_and_spread(signatures)
+        return np.hstack([mean * self.scale, np.sqrt(2) * np.log(spread)])
 
     def distances(self, queries: Array) -> Array:
         return _symmetric_kl(queries, self.signatures, self.points)

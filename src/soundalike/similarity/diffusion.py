@@ -15,6 +15,31 @@ ONWARD = 0.92
 ONE_SIDED = 0.3
 """Weight of an edge that only one of its ends chose, where a mutual one has 1."""
 
+EVENT_GRAPH = 0.3
+"""Share of a second graph, of events alone. Without it, like backgrounds drown like events."""
+
+DIRECT = 0.15
+"""Exponent of the direct distance in the re-ranked one. It keeps a near copy first."""
+
+
+class Neighbourhood:
+    """The graphs over some of a collection's segments."""
+
+    def __init__(self, points: Points, recordings: Array, event_columns: Array) -> None:
+        self.exponent = (1 - DIRECT) * clustering(points.vectors, recordings)
+        self.event_columns = event_columns
+        if self.exponent:
+            self.graph = Graph(points, recordings)
+            self.event_graph = None if event_columns.all() else Graph(points.only(event_columns), recordings)
+
+    def rerank(self, queries: Points, direct: Array) -> Array:
+        if not self.exponent:
+            return direct
+        walked = self.graph.distances(queries)
+        if self.event_graph:
+            walked += EVENT_GRAPH * (self.event_graph.distances(queries.only(self.event_columns)) - walked)
+        return np.asarray(direct ** (1 - self.exponent) * (walked + 1e-3) ** self.exponent, dtype=np.float32)
+
 
 class Graph:
     """Points joined to their nearest in other recordings."""
@@ -41,8 +66,7 @@ class Graph:
         similarity = queries.similarity(self.points)
         count = min(ENTRANCES, len(self.points))
         entrances = np.argpartition(-similarity, count - 1, axis=1)[:, :count]
-        shares = np.take_along_axis(similarity, entrances, axis=1).clip(0.01)
-        shares = (shares / shares.max(axis=1, keepdims=True)) ** 6
+        shares = (1.05 - np.take_along_axis(similarity, entrances, axis=1)) ** -3
         walks = unit(np.einsum("qe,qen->qn", shares, self.reach[entrances]))
         return np.asarray((1 - walks @ self.reach.T).clip(0, 1))
 

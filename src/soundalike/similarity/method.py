@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.graph import FEATURES, Node
@@ -17,6 +21,9 @@ class Space(ABC):
 
     `signatures` is (segments, rows, columns), and `recordings` numbers the recording of each segment.
     """
+
+    shortlist = 5000
+    """In a large index, how many segments a search takes from the sketches and compares exactly."""
 
     def __init__(self, signatures: Array, recordings: Array) -> None:
         self.signatures, self.recordings = signatures, recordings
@@ -33,6 +40,23 @@ class Space(ABC):
         """Each segment's distance from the nearest of one query's segments. Far ones may be approximate."""
         nearest: Array = self.distances(query).min(axis=0)
         return nearest
+
+    def aspects(self, query: Array) -> dict[str, Array]:
+        """Each segment's distance from one signature, in each respect that the method can tell apart."""
+        return {"overall": self.distances(query[None])[0]}
+
+    def sketch(self, signatures: Array) -> Array:
+        """A vector for each signature, such that near signatures have near vectors."""
+        return np.asarray(signatures.mean(axis=1))
+
+    def over(self, signatures: Array, recordings: Array) -> Self:
+        """The same fitted distance, over other segments. What depends on those must be a `cached_property`."""
+        other = copy(self)
+        vars(other).update(signatures=signatures, recordings=recordings)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(other, name)
+        return other
 
 
 @dataclass(frozen=True, repr=False)

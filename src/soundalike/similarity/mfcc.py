@@ -22,7 +22,13 @@ class StandardisedSpace(Space):
         super().__init__(signatures, recordings)
         spread = signatures[:, 0].std(axis=0, dtype=np.float64)
         self.scale = 1 / np.where(spread > 1e-6, spread, 1) / np.sqrt(len(spread))
-        self.vectors = signatures[:, 0] * self.scale
+
+    def sketch(self, signatures: Array) -> Array:
+        return np.asarray(signatures[:, 0] * self.scale)
 
     def distances(self, queries: Array) -> Array:
-        return euclidean(queries[:, 0] * self.scale, self.vectors)
+        return euclidean(self.sketch(queries), self.sketch(self.signatures))
+
+    def aspects(self, query: Array) -> dict[str, Array]:
+        means, spreads = np.split(self.sketch(self.signatures - query), 2, axis=1)
+        return {"average spectrum": np.linalg.norm(means, axis=1), "variation": np.linalg.norm(spreads, axis=1)}

@@ -2,11 +2,15 @@
 
 from functools import partial
 
+import numpy as np
+
 from soundalike.arrays import Array
 from soundalike.dsp.distances import nearest_member
 from soundalike.features.listening_band import Band, band_spectrum
 from soundalike.features.salient_atoms import Description, atoms
 from soundalike.similarity.method import Method, Space, method
+
+ANCHORS = 256
 
 
 @method
@@ -35,9 +39,17 @@ def nmf(
 
 
 class AtomSpace(Space):
+    shortlist = 10_000
+
     def __init__(self, signatures: Array, recordings: Array, symmetric: bool = False) -> None:
         super().__init__(signatures, recordings)
         self.symmetric = symmetric
+        pooled = signatures[..., 1:].reshape(-1, signatures.shape[2] - 1)
+        self.anchors = pooled[np.linspace(0, len(pooled) - 1, ANCHORS).astype(int), None]
+
+    def sketch(self, signatures: Array) -> Array:
+        """How near each of some typical atoms comes to the signature's nearest."""
+        return nearest_member(self.anchors, np.ones((ANCHORS, 1), np.float32), signatures[..., 1:]).T
 
     def distances(self, queries: Array) -> Array:
         forward = _directed(queries, self.signatures)

@@ -1,0 +1,116 @@
+"""Build an index of very many segments from the signatures of real audio.
+
+A few thousand real segments are analysed: ambiences and forest recordings at various speeds and tilts, with events
+mixed in. Each stored signature lies between two of them that are fairly alike. Each file is a link to one real hour.
+Usage: python large_index.py FOLDER SEGMENTS [METHOD]...
+"""
+
+import sys
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soxr
+from derived_sets import RATE, load, rms
+from harness import dataset
+
+import soundalike as sa
+from soundalike.dsp.distances import euclidean
+from soundalike.graph.run import in_blocks, run_whole
+from soundalike.index.database import Database
+from soundalike.index.files import Stamp
+from soundalike.index.parts import Outcome, Part
+from soundalike.index.writer import Writer
+from soundalike.io.audio import Clip, write_wav
+from soundalike.parallel import in_processes
+from soundalike.similarity import as_method
+from soundalike.similarity.analysis import Analysis, Cutting
+
+PER_FILE, PER_PART = 360, 30
+
+
+@cache
+def sources():
+    backgrounds = [*dataset("ambiences").glob("*.ogg"), *dataset("jura").glob("*00.wav")]
+    return [load(path, 60) for path in sorted(backgrounds)], [
+        load(path) for path in sorted(dataset("esc10").rglob("*.ogg"))[::2]
+    ]
+
+
+def real_segment(seed):
+    """Ten seconds of real sound that no other seed gives."""
+    random, (backgrounds, events) = np.random.default_rng(seed), sources()
+    chosen = backgrounds[random.integers(19) if random.random() < 0.6 else random.integers(len(backgrounds))]
+    speed = 2 ** random.uniform(-0.3, 0.3)
+    mixed = np.resize(np.roll(chosen, random.integers(len(chosen))), round(10.1 * RATE * speed))
+    mixed = mixed / rms(mixed)
+    for _ in range(random.integers(3)):
+        event, at = events[random.integers(len(events))][: 5 * RATE], random.integers(3 * RATE)
+        mixed[at : at + len(event)] += event / rms(event) * 10 ** random.uniform(-0.7, 0.7)
+    mixed = soxr.resample(mixed, RATE * speed, RATE)[: 10 * RATE + 1]
+    tilted = mixed[1:] - np.float32(random.uniform(-0.5, 0.9)) * mixed[:-1]
+    return tilted * np.float32(0.5 / np.abs(tilted).max())
+
+
+@cache
+def real_signatures(nodes, count):
+    found = dict(in_processes(lambda seed: run_whole(nodes, in_blocks(real_segment(seed)), RATE), range(count)))
+    return [np.array([found[seed][position] for seed in range(count)]) for position in range(len(nodes))]
+
+
+def variations(method, real):
+    """A function that gives so many new signatures of a method."""
+    random = np.random.default_rng(0)
+    vectors = method.space(real, np.arange(len(real))).sketch(real)
+    alike = np.argsort(euclidean(vectors, vectors), axis=1)[:, 1:40]
+    is_fixed = np.array(
+        [column.startswith(("landmark", "live", "weight", "cutoff")) for column in method.signature.columns]
+    )
+
+    def draw(count):
+        first = random.integers(len(real), size=count)
+        second = alike[first, random.integers(alike.shape[1], size=count)]
+        if real.shape[1] == 1:  # runs of columns move together, each by its own amount
+            shares = np.repeat(random.random((count, 1, real.shape[2] // 20 + 1)), 20, axis=2)[..., : real.shape[2]]
+        else:  # a row stays near one segment's or the other's
+            shares = np.abs(
+                (random.random((count, real.shape[1], 1)) < 0.3) - 0.2 * random.random((count, real.shape[1], 1))
+            )
+        return real[first] + (shares * ~is_fixed).astype(np.float32) * (real[second] - real[first])
+
+    return draw
+
+
+def build(folder, segments, methods=("scene", "events"), real=3000):
+    """Fill `folder` with hour-long recordings, each named for its start, and index them. Returns the folder."""
+    folder, methods = Path(folder), [as_method(each) for each in methods]
+    nodes = tuple(each.signature for each in methods)
+    draws = [variations(*pair) for pair in zip(methods, real_signatures(nodes, real), strict=True)]
+    folder.mkdir(parents=True, exist_ok=True)
+    write_wav(folder / ".hour.wav", map(real_segment, range(PER_FILE)), RATE)
+    with closing(Database(folder / ".soundalike" / "index.sqlite", create=True)) as database:
+        database.relax()
+        writer = Writer(database)
+        writer.configure(map(repr, methods), None, None, None)
+        for number in range(-(-segments // PER_FILE)):
+            began = (np.datetime64("2024-03-01T00") + number // 4).item()
+            file, digest = f"site-{number % 4}/{began:%Y%m%d_%H%M%S}.wav", f"{number:032x}"
+            (folder / file).parent.mkdir(exist_ok=True)
+            (folder / file).symlink_to("../.hour.wav")
+            writer.save_file(file, Stamp.of(folder / file), digest)
+            for part in range(parts := PER_FILE // PER_PART):
+                spans = 10.0 * (part * PER_PART + np.arange(PER_PART)[:, None] + [0, 1])
+                signatures = {node.key: draw(PER_PART) for node, draw in zip(nodes, draws, strict=True)}
+                analysis = Analysis(
+                    spans[-1, 1], RATE, None, spans, signatures, np.ones(PER_PART, np.uint8), part + 1 == parts
+                )
+                writer.save_part(digest, Part(Clip(file), nodes, Cutting(), part, parts), Outcome(analysis, 1))
+            writer.finish(digest, parts - 1)
+    with sa.Index(folder) as index:
+        index.update(methods)
+    return folder
+
+
+if __name__ == "__main__":
+    build(sys.argv[1], int(sys.argv[2]), sys.argv[3:] or ("scene", "events"))

@@ -1,0 +1,150 @@
+"""Summaries of how a sound's band levels are spread, and of how they move.
+
+Each weights its frames, so that it can describe a whole scene or only the events in it.
+"""
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp import images
+from soundalike.dsp.filterbanks import cosines
+from soundalike.dsp.summaries import quantiles
+from soundalike.dsp.textures import band_smoother, blur, equal_zones, octave_power, octaves_of_change, zones
+from soundalike.errors import require
+from soundalike.features.saliency import TINY, background, weighted_pool
+from soundalike.graph import Block, Node, feature
+
+NEPER = np.float32(np.log(10) / 10)
+"""Turns decibels into the natural logarithm of energy."""
+
+FEWEST_BANDS = 20
+
+
+def block_columns(name: str, **widths: int) -> list[str]:
+    """Columns named `name_block_number`. A block holds values of one kind, which a search weights as one."""
+    return [f"{name}_{block}_{i}" for block, width in widths.items() for i in range(width)]
+
+
+def flat(*blocks: Array | list[Array]) -> Array:
+    return np.concatenate([np.ravel(block) for block in blocks])
+
+
+def _band_count(levels: Node) -> int:
+    require(len(levels.columns) >= FEWEST_BANDS, f"needs at least {FEWEST_BANDS} bands")
+    return len(levels.columns)
+
+
+@feature
+def cutoff(energies: Node, *, seconds: float | None = None) -> Node:
+    """How far the mean spectrum drops at its very top, in dB. Over 38 dB betrays a low sample rate or a codec.
+
+    It sets the top two bands against the median of those from five eighths to three quarters of the way up, over
+    stretches of `seconds` or the whole clip.
+    """
+    bands = _band_count(energies)
+
+    def compute(segment: Block) -> Array:
+        inner = segment[3:-3] if len(segment) > 8 else segment  # a clip's abrupt ends are clicks in every band
+        mean = inner.mean(axis=0, dtype=np.float64) + TINY
+        return np.asarray(10 * np.log10(np.median(mean[bands * 5 // 8 : bands * 3 // 4]) / mean[-2:].mean()))
+
+    return energies.pool(compute, seconds=seconds, columns=["cutoff"], unit="dB")
+
+
+@feature
+def timbre(levels: Node, weights: Node, *, seconds: float | None = None) -> Node:
+    """The shape of the average spectrum, whatever its level.
+
+    `energy` is 13 cepstral coefficients of the mean energy, and `typical` 19 of the mean level. `peaks` is the
+    fourth root of each band's share of the energy, in 32 zones. `range` is the 5th, 50th and 95th percentile of
+    the level in 8 zones. Frames count by their `weights`, over stretches of `seconds` or the whole clip.
+    """
+    bands = _band_count(levels)
+    basis, fine, coarse = cosines(bands, 20)[:, 1:], equal_zones(bands, 32), equal_zones(bands, 8)
+
+    def compute(rows: Block, shares: Array) -> Array:
+        energy = np.exp((rows - rows.max()) * NEPER) + 1e-20
+        mean = shares @ energy
+        spread = quantiles(np.log(energy @ coarse), [0.05, 0.5, 0.95])
+        peaks = (mean / mean.sum()) ** 0.25 @ fine
+        return flat(np.log(mean) @ basis[:, :13], shares @ rows @ basis * NEPER, peaks, spread - spread.mean())
+
+    columns = block_columns("timbre", energy=13, typical=19, peaks=32, range=24)
+    return weighted_pool(levels, weights, compute, seconds, columns=columns)
+
+
+@feature
+def ripples(levels: Node, weights: Node, *, seconds: float | None = None) -> Node:
+    """Spectro-temporal modulation: how deeply levels vary, by speed and by width in frequency.
+
+    Change over time is split into 7 octaves of speed, and each into 7 widths by a DCT across bands. `depth` is
+    the log of each mean square, and `joint` is the same without the mean of its speed and of its width. `band` is
+    each speed's log mean square in 8 zones, less the zone's mean. Frames count by their `weights`, over stretches
+    of `seconds` or the whole clip.
+    """
+    bands, speeds = _band_count(levels), 7
+    basis, coarse = cosines(bands, bands), equal_zones(bands, 8)
+    widths = zones(np.arange(bands) + 0.5, np.array([0, 1, 3, 6, 12, 24, 40, 64]) * bands / 64)
+
+    def compute(rows: Block, shares: Array) -> Array:
+        by_width, by_zone = [], []
+        for change in octaves_of_change(rows, speeds, shares @ rows):
+            by_width.append(shares @ np.square(change @ basis) @ widths)
+            by_zone.append(shares @ np.square(change) @ coarse)
+        depth, band = np.log(np.array(by_width) + 0.01), np.log(np.array(by_zone) + 0.01)
+        joint = depth - depth.mean(axis=1, keepdims=True)
+        return flat(depth, joint - joint.mean(axis=0), band - band.mean(axis=0))
+
+    columns = block_columns("ripples", depth=7 * speeds, joint=7 * speeds, band=8 * speeds)
+    return weighted_pool(levels, weights, compute, seconds, columns=columns)
+
+
+@feature
+def fluctuation(levels: Node, weights: Node, *, seconds: float | None = None) -> Node:
+    """How fast loudness rises and falls, and whether it repeats.
+
+    Loudness is energy^0.3 in 4 zones. `rate` is its log modulation power in 7 octaves from 0.5 Hz, less the
+    zone's mean. `rhythm` is the highest autocorrelation of its fast and of its slow changes in 6 octaves of lag,
+    from 35 ms to 3 s. Frames count by their `weights`, over stretches of `seconds` or the whole clip.
+    """
+    rate, coarse = levels.rate, equal_zones(len(levels.columns), 4)
+    require(rate >= 20, "needs at least 20 frames a second")
+    lags = np.ceil(np.array([0.035, 0.07, 0.14, 0.28, 0.56, 1.12, 3]) * rate).astype(int)
+
+    def compute(rows: Block, shares: Array) -> Array:
+        from scipy.fft import irfft, next_fast_len, rfft
+
+        loudness = np.exp((rows - rows.max()) * (0.3 * NEPER)) @ coarse
+        if shares.min() == shares.max():  # a whole scene, whose start and end are not events
+            envelope = loudness - background(loudness, rate)
+        else:
+            envelope = loudness * (shares / shares.max())[:, None] ** 0.25
+        power = octave_power(envelope, rate, 0.5, 7)
+        power = np.log(power / (power.sum(axis=0).mean() + 1e-12) + 1e-4)
+        size = next_fast_len(len(rows) + lags[-1], real=True)
+        changes = np.array([(loudness - blur(loudness, octaves)).T for octaves in (3, 5)])
+        repeats = irfft(np.square(np.abs(rfft(changes, size))).sum(axis=1), size)[:, : lags[-1]]
+        rhythm = np.maximum.reduceat(repeats, lags[:-1], axis=1) / (repeats[:, :1] + 1e-12)
+        return flat(power - power.mean(axis=0), rhythm)
+
+    return weighted_pool(levels, weights, compute, seconds, columns=block_columns("fluctuation", rate=28, rhythm=12))
+
+
+@feature
+def contours(levels: Node, weights: Node, *, seconds: float | None = None) -> Node:
+    """The spectrogram as an image: which way its edges run, and its small patterns.
+
+    `edges` is the root of each of 8 directions' share of the gradient in 4 zones of a blurred image, as in `hog`.
+    `patterns` is the root of each uniform local binary pattern's share, as in `lbp`, at radius 2 and 3 dB.
+    Frames count by their `weights`, over stretches of `seconds` or the whole clip.
+    """
+    bands = _band_count(levels)
+    across, zone = band_smoother(bands, 1.2), -(-bands // 4)
+
+    def compute(rows: Block, shares: Array) -> Array:
+        blurred = blur(rows, 2) @ across
+        edges = images.gradient_histograms(blurred, (len(rows), zone), 4, signed=True, weights=shares)[0] + 1e-3
+        patterns = images.pattern_histograms(images.binary_patterns(rows, 2, threshold=3.0), bands, weights=shares)
+        return np.sqrt(flat(edges.T / edges.sum(axis=1), patterns / bands))
+
+    return weighted_pool(levels, weights, compute, seconds, columns=block_columns("contours", edges=32, patterns=59))
