@@ -70,6 +70,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> int:
 
 def one_thread() -> AbstractContextManager[Any]:
     """Compute in this process as a worker would."""
+    bytes(2**25 - 2**16)  # freeing one large block raises glibc's thresholds much as `_KEEP_MEMORY` does
     limit: AbstractContextManager[Any] = threadpool_limits(1)
     return limit
 

@@ -68,6 +68,18 @@ def test_a_new_segment_length_replaces_the_old_segments(scenes):
         assert {hit.end - hit.start for hit in index.search("bells/0.wav")} == {1}
 
 
+def test_a_method_that_can_no_longer_be_built_spoils_no_other(scenes):
+    with sa.Index(scenes) as index:
+        index.update("mfcc", jobs=1)
+        with index.store.database.writing() as db:
+            db.execute("INSERT INTO methods VALUES ('gone(model=1)', 0)")
+        assert index.search("bells/0.wav", method="mfcc")
+        with pytest.raises(sa.SoundalikeError, match="--drop"):
+            index.update("mfcc", jobs=1)
+        index.drop("gone")
+        assert index.update("mfcc", jobs=1).analysed == 0
+
+
 def test_a_bare_name_finds_the_options_that_were_indexed(scenes):
     with sa.Index(scenes) as index:
         index.update("nmf(rank=5)", jobs=1)

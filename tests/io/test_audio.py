@@ -29,6 +29,7 @@ def bursts(seconds, rate):
         ("pcm_s16le", "wav", 384000, 2, 1e-4),
         ("pcm_s24le", "wav", 96000, 16, 1e-6),
         ("pcm_s32le", "wav", 44100, 6, 1e-6),
+        ("pcm_s64le", "wav", 8000, 2, 1e-6),
         ("pcm_f32le", "wav", 48000, 1, 0),
         ("pcm_f64le", "wav", 48000, 2, 0),
         ("pcm_mulaw", "wav", 8000, 1, 2e-2),

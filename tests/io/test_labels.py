@@ -33,6 +33,7 @@ def labels(tmp_path):
         ),
         ("filename\tscene_label\tidentifier\tsource_label\nfold1/a.wav\tbus\tlyon-1\ta", Label(A, "bus", "lyon-1")),
         ("file,label,split\nC:\\data\\north\\1.wav,rain,Test", Label("north/1.wav", "rain", split="test")),
+        ("file,Annotation,Species,fold\na.wav,,owl,1.0", Label(A, "owl", fold="1")),
         ("file,fold,kind\na.wav,1,owl", Label(A, "owl", fold="1")),
         ("audio/fold1/a.wav\tpark", Label(A, "park")),
         ("a.wav\tstreet\t1.5\t2.25\towl\nb.wav\tstreet", OWL),

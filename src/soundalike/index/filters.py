@@ -49,7 +49,7 @@ class Filter:
         if self.date or self.hours:
             days, clocks = [_days(each) for each in _values(self.date)], [_clock(each) for each in _values(self.hours)]
             require(any(each.time for each in each_file), "no recording has a time, in its metadata or its name")
-            day, clock = np.divmod(_local_times(collection, each_file), DAY)
+            day, clock = np.divmod(local_times(collection, each_file), DAY)
             if days:
                 allowed &= np.any([(first <= day) & (day <= last) for first, last in days], axis=0)
             if clocks:
@@ -57,7 +57,7 @@ class Filter:
         if self.label:
             every = labels()
             names = _known("label", self.label, (each.label for each in every))
-            allowed &= _labelled(collection, [each for each in every if each.label in names])
+            allowed &= labelled(collection, [each for each in every if each.label in names])
         return allowed
 
 
@@ -104,7 +104,7 @@ def _clock(text: str) -> tuple[int, int]:
     return start, ((end - start) % DAY or DAY) if match[3] else 3600
 
 
-def _local_times(collection: Collection, recordings: Sequence[Recording]) -> Array:
+def local_times(collection: Collection, recordings: Sequence[Recording]) -> Array:
     """Each segment's start on the local clock, in seconds from the day before the year 1; NaN where unknown."""
     times = np.full(len(collection.spans), np.nan)
     for recording, segments in zip(recordings, collection.slices(), strict=True):
@@ -121,7 +121,8 @@ def _wall_seconds(time: datetime) -> float:
     return (time.replace(tzinfo=None) - datetime.min).total_seconds() + DAY
 
 
-def _labelled(collection: Collection, labels: Sequence[Label]) -> Array:
+def labelled(collection: Collection, labels: Sequence[Label]) -> Array:
+    """Whether each segment overlaps any of `labels`."""
     by_file = defaultdict(list)
     for label in labels:
         by_file[label.file].append(label)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event, RLock
@@ -47,7 +47,11 @@ class Index(IndexedFolder):
     @property
     def methods(self) -> list[Method]:
         """The methods that the index is prepared for."""
-        return [as_method(text) for text in self.store.methods()] if self.exists else []
+        texts = self.store.methods() if self.exists else []
+        try:
+            return [as_method(text) for text in texts]
+        except SoundalikeError as error:
+            raise SoundalikeError(f"{error} (a method of the index; `index --drop NAME` removes it)") from None
 
     def update(
         self,
@@ -86,7 +90,7 @@ class Index(IndexedFolder):
     def drop(self, method: Method | str) -> None:
         """Delete a method's signatures and stop computing them. A bare name drops it with any options."""
         indexed = self.store.methods()
-        texts = [text for text in indexed if method in (text, text.partition("(")[0])] or [repr(as_method(method))]
+        texts = _named(indexed, method) or [repr(as_method(method))]
         if texts[0] not in indexed:
             raise unknown("indexed method", str(method), indexed)
         with self._writer() as store:
@@ -129,15 +133,20 @@ class Index(IndexedFolder):
 
     def prepared(self, method: Method | str | None = None) -> Method:
         """The method to search with. A bare name also finds one that was indexed with other options."""
-        wanted = as_method(method or DEFAULT_METHODS[0])
-        indexed = [as_method(text) for text in self.store.methods()]
-        if any(each.signature == wanted.signature for each in indexed):
-            return wanted
-        for each in indexed:
-            if method in (None, each.name):
-                return each
-        asked = method or wanted.name
-        raise SoundalikeError(f"{self.folder}: not indexed for {asked}; run `soundalike index` with that --method")
+        # Only the method that is wanted is built, as another's model or extra may be missing.
+        indexed = self.store.methods()
+        namesakes = _named(indexed, method or DEFAULT_METHODS[0]) or (indexed[:1] if method is None else [])
+        if len(namesakes) > 1:
+            with suppress(SoundalikeError):
+                if repr(usual := as_method(method or DEFAULT_METHODS[0])) in namesakes:
+                    return usual
+        wanted = as_method(namesakes[0] if namesakes else method or DEFAULT_METHODS[0])
+        is_indexed = namesakes or repr(wanted) in indexed or self.store.has(wanted.signature)
+        require(
+            is_indexed,
+            f"{self.folder}: not indexed for {method or wanted.name}; run `soundalike index` with that --method",
+        )
+        return wanted
 
     def signatures(self, clip: Clip, method: Method) -> tuple[Array, int]:
         """A query's signatures, one or one for each segment if it is long, and the band shift that they share."""
@@ -213,3 +222,8 @@ class Index(IndexedFolder):
     def close(self) -> None:
         super().close()
         self._revision, self._collections, self._spaces = -1, {}, {}
+
+
+def _named(texts: Sequence[str], name: Method | str) -> list[str]:
+    """Those methods' texts that are `name`, or calls of it."""
+    return [text for text in texts if name in (text, text.partition("(")[0])]

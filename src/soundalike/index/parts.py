@@ -6,6 +6,7 @@ from dataclasses import replace
 from threading import Event
 from typing import NamedTuple
 
+from soundalike.errors import SoundalikeError
 from soundalike.graph import Node
 from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
 from soundalike.io.metadata import Metadata, read_metadata
@@ -61,6 +62,10 @@ def run_part(part: Part) -> Outcome:
         return Outcome(Analysis.empty(part.nodes, error.cause), may_pass=isinstance(error, UnreachableAudioError))
     except OSError as error:
         return failed(part, f"cannot be read: {error.strerror}")
+    except SoundalikeError:
+        raise  # about a method or an option, and so about every file
+    except Exception as error:  # one odd file must not end a run of thousands
+        return failed(part, f"could not be analysed: {error!r}")
 
 
 def failed(part: Part, problem: str = "its worker kept dying, perhaps for lack of memory") -> Outcome:

@@ -67,6 +67,11 @@ class Store:
             rows = db.execute("SELECT digest, group_concat(recipe) FROM finished GROUP BY digest")
             return defaultdict(set, {digest: set(keys.split(",")) for digest, keys in rows})
 
+    def has(self, signature: Node) -> bool:
+        """Whether any recording has this signature."""
+        with self.database.reading() as db:
+            return bool(db.execute("SELECT 1 FROM finished WHERE recipe = ? LIMIT 1", [signature.key]).fetchone())
+
     def parts(self, digest: str) -> list[tuple[int, bool, set[str]]]:
         """Each stored part's number, whether it is the last, and the keys of its signatures."""
         query = "SELECT part, is_last, group_concat(recipe) FROM parts JOIN signatures USING (digest, part)"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import av
+import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.io.seeking import SeekTable
@@ -109,7 +110,10 @@ class FfmpegSource:
             yield self._samples(rest)
 
     def _samples(self, frame: av.AudioFrame) -> Array:
-        stored: Array = frame.to_ndarray()
+        if frame.format.name == "s64":  # PyAV makes no array of these
+            stored: Array = np.frombuffer(bytes(frame.planes[0]), np.int64, frame.samples * self.channels)
+        else:
+            stored = frame.to_ndarray()
         return stored if frame.format.is_planar else stored.reshape(-1, self.channels).T
 
     def _note(self, problem: str) -> None:

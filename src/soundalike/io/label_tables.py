@@ -1,6 +1,7 @@
 """The layouts of label files: tables with a header (CSV, Raven), and lists without one (DCASE, Audacity)."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -106,7 +107,8 @@ def _label(record: dict[str, str], number: Numbers, names_only: bool) -> Label:
     require(label or start is not None or names_only, f"{file} has no label")
     low, high = (None if hz is None or hz < 0 else hz for hz in (low, high))  # Audacity writes -1 for no limit
     split = record.get("split", "").casefold() or None
-    return Label(file, label, record.get("group"), record.get("fold"), start, end, low, high, split)
+    group, fold = (re.sub(r"^([0-9]+)[.,]0$", r"\1", record.get(role, "")) or None for role in ("group", "fold"))
+    return Label(file, label, group, fold, start, end, low, high, split)
 
 
 def _table_records(
@@ -114,6 +116,9 @@ def _table_records(
 ) -> dict[int, dict[str, str]]:
     header, *body = rows
     columns = find_columns(header.cells, names)
+    # Raven adds an Annotation column, which stays empty if the labels are in another.
+    filled = [name if any(any(row.cells[at : at + 1]) for row in body) else "" for at, name in enumerate(header.cells)]
+    columns |= find_columns(filled, {"label": names["label"]})
     for role, name in named.items():
         require(role in columns, f"{path}: has no column {name!r}, only {', '.join(filter(None, header.cells))}")
     plain_names = [plain(cell) for cell in header.cells]

@@ -80,7 +80,7 @@ def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
 
 
 def _cleaned(cells: list[str]) -> list[str]:
-    stripped = (cell.strip() for cell in cells)
+    stripped = (cell.strip().strip("\0") for cell in cells)
     return [cell[1:] if cell[:1] == "'" and cell.lstrip("'").startswith(FORMULA_SIGNS) else cell for cell in stripped]
 
 
@@ -122,6 +122,7 @@ class Numbers:
 
     def __call__(self, cell: str) -> float:
         """A number, or the seconds in a time such as 1:02:03.5."""
+        cell = cell.replace("\u2212", "-")
         require(is_number(cell), f"{cell[:40]!r} is not a number")
         mark = _last_mark(cell)
         marks_thousands = cell.count(mark) > 1 or (self._decimal and mark not in self._decimal)

@@ -33,7 +33,7 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
         ("sample rates", _tally(Counter(f"{each.rate} Hz" for each in sorted(usable, key=lambda each: each.rate)))),
         ("channels", _tally(Counter(each.mix for each in usable))),
         ("ultrasound", _tally(Counter("slowed down" for each in usable if each.shifted))),
-        ("sites", _tally(Counter(each.site for each in usable if each.site))),
+        ("sites", any(each.site for each in usable) and _tally(Counter(each.site or "none" for each in usable))),
         ("recorded", days and f"{days[0]} to {days[-1]}"),
         ("missing", missing and f"{output.counted(len(missing), 'file')}; `index --prune` forgets their analyses"),
     ]
