@@ -1,0 +1,94 @@
+"""Kernel ridge regression over several views of each row. Applying a fitted one needs only NumPy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from soundalike.arrays import Array
+
+RIDGE = 0.03
+SHARPNESS = 0.6
+"""A kernel is exp(SHARPNESS x (cosine - 1)), which is a Gaussian on the unit sphere."""
+
+BATCH = 1024
+
+
+@dataclass(frozen=True)
+class KernelMachine:
+    """Compares rows with `anchors`, in each view by the cosine of its scaled columns, and sums their `votes`."""
+
+    centre: Array
+    spread: Array
+    views: Array
+    """(views, columns): each column's weight in each view."""
+    anchors: Array
+    """(anchors, columns), unscaled."""
+    mixtures: Array
+    """(kernels, views): each view's share in each kernel."""
+    votes: Array
+    """(kernels, anchors, classes)."""
+
+    def embed(self, rows: Array) -> list[Array]:
+        """Unit vectors for each view."""
+        scaled = np.arcsinh((rows - self.centre) / self.spread).astype(np.float32)
+        embedded = []
+        for weights in self.views:
+            used = np.flatnonzero(weights)
+            # The constant keeps a row's length in play where there are too few columns for its direction to say all.
+            vectors = np.full((len(rows), len(used) + 1), 2 / len(used) ** 0.5, np.float32)
+            vectors[:, :-1] = scaled[:, used] * weights[used]
+            embedded.append(vectors / np.sqrt(np.vecdot(vectors, vectors))[:, None])
+        return embedded
+
+    @cached_property
+    def _embedded(self) -> list[Array]:
+        return self.embed(self.anchors)
+
+    def cosines(self, rows: Array) -> Array:
+        """(views, rows, anchors)."""
+        return np.array([own @ anchors.T for own, anchors in zip(self.embed(rows), self._embedded, strict=True)])
+
+    def kernels(self, rows: Array) -> Iterator[Array]:
+        """(kernels, some rows, anchors), for a batch of rows at a time."""
+        for start in range(0, len(rows), BATCH):
+            yield kernel(self.cosines(rows[start : start + BATCH]), self.mixtures)
+
+    def scores(self, items: Array) -> Array:
+        """(items, classes) for (items, frames, columns): the mean of each item's frames' scores."""
+        rows = items.reshape(-1, items.shape[-1])
+        scores = np.concatenate([(each @ self.votes).sum(axis=0) for each in self.kernels(rows)])
+        return np.asarray(scores.reshape(*items.shape[:2], -1).mean(axis=1))
+
+    def voting(self, votes: Array) -> "KernelMachine":
+        return replace(self, votes=votes)
+
+
+def kernel(cosines: Array, mixtures: Array) -> Array:
+    return np.asarray(np.exp(SHARPNESS * (np.tensordot(mixtures, cosines, 1) - 1), dtype=np.float64))
+
+
+def fit_exactly(gram: Array, targets: Array, groups: Array) -> tuple[Array, Array]:
+    """Each row's votes, and the scores that it would get if its whole group were left out, in closed form."""
+    inverse = np.linalg.inv(gram + RIDGE * np.eye(len(gram)))
+    votes = inverse @ targets
+    residuals = np.empty_like(votes)
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)[np.sort(groups)]
+    for size in np.unique(sizes):
+        members = order[sizes == size].reshape(-1, size)
+        residuals[members] = np.linalg.solve(inverse[members[:, :, None], members[:, None]], votes[members])
+    return votes, targets - residuals
+
+
+def fit_through_anchors(machine: KernelMachine, parts: list[tuple[Array, Array]]) -> Iterator[Array]:
+    """The anchors' votes after each further part of (rows, targets), in memory that does not grow with the rows."""
+    normal = RIDGE * (
+        np.concatenate(list(machine.kernels(machine.anchors)), axis=1) + 1e-4 * np.eye(len(machine.anchors))
+    )
+    moments = 0.0
+    for rows, targets in parts:
+        for number, kernels in enumerate(machine.kernels(rows)):
+            normal += kernels.mT @ kernels
+            moments += kernels.mT @ targets[number * BATCH : (number + 1) * BATCH]
+        yield np.linalg.solve(normal, moments)

@@ -1,0 +1,71 @@
+"""Scores of single-label classification. They know nothing of models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.errors import require
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    precision: float
+    recall: float
+    f1: float
+    support: int
+    """How many there truly are."""
+
+    @classmethod
+    def of(cls, right: float, claimed: float, true: float) -> Self:
+        """From counts. A share of nothing is 0."""
+        right, claimed, true = int(right), int(claimed), int(true)
+        return cls(right / max(claimed, 1), right / max(true, 1), 2 * right / max(claimed + true, 1), true)
+
+
+@dataclass(frozen=True)
+class ClassificationScores:
+    examples: int
+    accuracy: float
+    macro_f1: float
+    chance: float
+    """The accuracy of always giving the commonest label."""
+    calibration_error: float
+    """The mean gap between the probability given and the share that was right, over ten bins of probability."""
+    classes: dict[str, ClassScores]
+    labels: list[str]
+    confusion: list[list[int]]
+    """A row for each true label and a column for each predicted one, in the order of `labels`."""
+
+
+def classification_scores(
+    truth: Sequence[str], predicted: Sequence[str | None], probabilities: Sequence[float] | Array
+) -> ClassificationScores:
+    """Score predicted labels, each with the probability that it was given. None, for no answer, is wrong."""
+    require(0 < len(truth) == len(predicted) == len(probabilities), "give a prediction for each of some true labels")
+    labels = sorted({*truth, *filter(None, predicted)})
+    position: dict[str | None, int] = {label: at for at, label in enumerate([*labels, None])}
+    true, given = np.array([position[each] for each in truth]), np.array([position[each] for each in predicted])
+    counts = np.zeros((len(labels), len(labels) + 1), int)
+    np.add.at(counts, (true, given), 1)
+    classes = {
+        label: ClassScores.of(counts[at, at], counts[:, at].sum(), counts[at].sum()) for at, label in enumerate(labels)
+    }
+    return ClassificationScores(
+        examples=len(truth),
+        accuracy=float(np.mean(true == given)),
+        macro_f1=float(np.mean([each.f1 for each in classes.values()])),
+        chance=float(counts.sum(axis=1).max() / len(truth)),
+        calibration_error=calibration_error(np.asarray(probabilities), true == given),
+        classes=classes,
+        labels=labels,
+        confusion=counts[:, :-1].tolist(),
+    )
+
+
+def calibration_error(probabilities: Array, is_right: Array) -> float:
+    """Expected calibration error, in ten equal bins."""
+    bins = np.minimum(probabilities * 10, 9).astype(int)
+    return float(np.abs(np.bincount(bins, probabilities - is_right)).sum() / len(bins))

@@ -1,0 +1,134 @@
+"""Labelled files or spans as examples, and the classifier that they train."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.kernel_ridge import KernelMachine
+from soundalike.errors import require
+from soundalike.evaluation.classification import ClassificationScores, classification_scores
+from soundalike.evaluation.splits import Splits, given_splits, grouped_folds, numbered
+from soundalike.features.signatures import EVENT_PREFIX
+from soundalike.graph import Node
+from soundalike.io.labels import Label
+from soundalike.similarity.analysis import Analysis
+from soundalike.workflows.corpus import _groups, _overlap_groups, _place
+from soundalike.workflows.model import Classifier, Head, items_of
+
+CLASS_LIMIT = 1000
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The features to learn from, and how to join them."""
+
+    nodes: list[Node]
+    fusion: str = "early"
+    wide_rate: int = 0
+    """If given, the last feature is used only for audible sound that was recorded at this rate or above."""
+
+    def columns(self) -> tuple[Array, Array, Array]:
+        """The columns that a classifier may see, with the view and the block of each."""
+        named = [(node, column) for node in self.nodes for column in node.columns]
+        views = np.array([_view(node, column) for node, column in named])
+        blocks = np.array([re.sub(r"[\d.]+", "", column) for _, column in named])
+        # The cutoff tells of the recorder, which would be a short cut to the label.
+        kept = np.flatnonzero([column != "cutoff" or node.name == "cutoff" for node, column in named])
+        return kept, views[kept], blocks[kept]
+
+
+def _view(node: Node, column: str) -> str:
+    name = node.call.brief if node.call else node.name
+    if node.name == "scene_vector":
+        return name.replace("scene", "event" if column.startswith(EVENT_PREFIX) else "texture", 1)
+    return name
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labels with the features of their segments: one, or several if the label is of a long stretch."""
+
+    labels: list[Label]
+    items: Array
+    """(segments, frames, columns)."""
+    owners: Array
+    """Each segment's position among the labels."""
+    shifts: Array
+
+    @classmethod
+    def of(cls, analysed: Sequence[tuple[Label, Analysis]], nodes: Sequence[Node]) -> Self:
+        """Those that are usable, in order of place. A label stands only for the main band of its audio."""
+        usable = sorted((pair for pair in analysed if len(pair[1].spans)), key=lambda pair: _place(pair[0]))
+        require(usable, "none of the labelled audio is usable")
+        names = sorted({label.label for label, _ in usable})
+        require(len(names) > 1, f"every usable example is labelled {names[0]!r}; training needs two classes or more")
+        require(len(names) <= CLASS_LIMIT, f"there are {len(names):,} classes, and the limit is {CLASS_LIMIT:,}")
+        items = [items_of(each, nodes)[each.shifts == each.main_shift] for _, each in usable]
+        owners = np.repeat(np.arange(len(usable)), [len(each) for each in items])
+        shifts = np.array([each.main_shift for _, each in usable])[owners]
+        return cls([label for label, _ in usable], np.concatenate(items), owners, shifts)
+
+    def splits(self, folds: int) -> tuple[Splits, Array]:
+        """How to test, and the groups that are kept whole in doing so."""
+        names, groups = [label.label for label in self.labels], numbered(_groups(self.labels))
+        if given := given_splits(self.labels, groups):
+            return given, groups
+        splits, stretches = grouped_folds(names, groups, folds), numbered(_overlap_groups(self.labels))
+        if splits.pairs or not (within := grouped_folds(names, stretches, folds)).pairs:
+            return splits, groups
+        notice = "Too few recordings share a label, so stretches of one were tested on each other, which scores high."
+        return replace(within, notices=[notice, *within.notices]), stretches
+
+    def fit(self, learning: Learning, chosen: Array, groups: Array, *, fallback: bool = True) -> Classifier:
+        """A classifier of the `chosen` labels. With a `fallback`, it also serves recordings of a lower rate."""
+        classes = sorted({label.label for label, is_chosen in zip(self.labels, chosen, strict=True) if is_chosen})
+        position = {name: at for at, name in enumerate(classes)}
+        truth = np.array([position.get(label.label, -1) for label in self.labels])[self.owners]
+        heads = []
+        for shift in np.unique(self.shifts[chosen[self.owners]]).tolist():
+            own = chosen[self.owners] & (self.shifts == shift)
+            ways = [learning]
+            if learning.wide_rate:
+                narrow = replace(learning, nodes=learning.nodes[:-1], wide_rate=0)
+                ways = [narrow] if shift != 1 else [learning, narrow][: 1 + fallback]
+            for way in ways:
+                heads.append(_head(way, shift, self.items[own], truth[own], groups[self.owners[own]], len(classes)))
+        return Classifier(classes, learning.nodes, heads)
+
+    def test(self, learning: Learning, splits: Splits, groups: Array) -> ClassificationScores | None:
+        """Scores of the held-out labels, pooled over the rounds. A label's segments share one vote."""
+        truth, predicted, confidence = [], [], []
+        for train, test in splits.pairs:
+            model, tested = self.fit(learning, train, groups, fallback=False), test[self.owners]
+            found = model.probabilities(self.items[tested], self.shifts[tested], learning.wide_rate)
+            owners, firsts, counts = np.unique(self.owners[tested], return_index=True, return_counts=True)
+            for owner, row in zip(owners, np.add.reduceat(found, firsts) / counts[:, None], strict=True):
+                truth.append(self.labels[owner].label)
+                predicted.append(model.classes[row.argmax()] if row.any() else None)
+                confidence.append(row.max())
+        return classification_scores(truth, predicted, confidence) if truth else None
+
+
+def _head(learning: Learning, shift: int, items: Array, truth: Array, groups: Array, class_count: int) -> Head:
+    from soundalike.learn.kernel_classifier import KernelClassifier
+
+    if len(set(truth)) == 1:
+        return _only_choice(shift, int(truth[0]), len(set(groups)), class_count)
+    columns, views, blocks = learning.columns()
+    classifier = KernelClassifier(views=views, blocks=blocks, fusion=learning.fusion)
+    classifier.fit(items.take(columns, axis=2), truth, groups)
+    return Head(shift, learning.wide_rate, classifier.classes_, columns, classifier.machine_)
+
+
+def _only_choice(shift: int, choice: int, seen: int, class_count: int) -> Head:
+    """For a band in which one class was seen: that class, as likely as the rule of succession makes it."""
+    votes = np.zeros((1, 1, class_count))
+    votes[..., choice] = np.log((seen + 1) * max(1, class_count - 1))
+    one, zero = np.ones((1, 1), np.float32), np.zeros((1, 1), np.float32)
+    # A column of endless spread is 0 for every row, so every row matches the one anchor exactly.
+    constant = KernelMachine(zero[0], 1e30 * one[0], one, zero, one, votes)
+    return Head(shift, 0, np.arange(class_count), np.zeros(1, int), constant)

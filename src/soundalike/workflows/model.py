@@ -1,0 +1,147 @@
+"""What `train` makes and `predict` uses. It holds only text and arrays, and opens without scikit-learn."""
+
+import io
+import os
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import ClassVar, Self
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.calibration import log_softmax
+from soundalike.dsp.kernel_ridge import KernelMachine
+from soundalike.errors import SoundalikeError, require
+from soundalike.features.saved_models import saved_nodes
+from soundalike.graph import Node
+from soundalike.io.model_file import ModelFile, write_model
+from soundalike.io.output import replacing
+from soundalike.similarity.analysis import Analysis
+
+VERSION = 1
+ARRAYS = "arrays.npz"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The label of a file, or of its stretch from `start` to `end` seconds."""
+
+    file: str
+    start: float
+    end: float
+    label: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Model:
+    """Labels to choose from, and the features that they are told by."""
+
+    task: ClassVar[str]
+    classes: list[str]
+    nodes: list[Node]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model with its recipe, in a file that runs no code when it is loaded."""
+        manifest = {
+            "recipe": [repr(node) for node in self.nodes],
+            "keys": [node.key for node in self.nodes],
+            "extracts": False,
+            "takes": "rows",
+            "columns": [],
+            "details": {"task": self.task, "version": VERSION, "classes": self.classes},
+        }
+        needs_it = repr(os.path.abspath(path)) in repr(self.nodes)
+        require(not needs_it, f"{path}: this model's recipe needs that file; choose another")
+        with replacing(path) as scratch:
+            write_model(scratch, None, manifest)
+            # Beside what skops wrote and not inside it, because importing skops takes longer than most predictions.
+            with zipfile.ZipFile(scratch, "a") as archive, archive.open(ARRAYS, "w") as member:
+                np.savez(member, allow_pickle=False, **self.arrays())
+
+    def arrays(self) -> dict[str, Array]:
+        raise NotImplementedError
+
+    @classmethod
+    def from_arrays(cls, classes: list[str], nodes: list[Node], arrays: dict[str, Array]) -> Self:
+        """The model that `arrays` gave, once it has been tried on one row."""
+        raise NotImplementedError
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """The classifier or detector that `train` saved."""
+    from soundalike.workflows.detector import Detector
+
+    saved, kinds = ModelFile(path), {kind.task: kind for kind in (Classifier, Detector)}
+    require("task" in saved.details, f"{path}: was not made by `train`; use it as the feature learned(model=...)")
+    nodes = saved_nodes(saved)
+    try:
+        require(saved.details["version"] <= VERSION, f"{path}: was saved by a newer soundalike; upgrade to open it")
+        with zipfile.ZipFile(io.BytesIO(saved.content)) as archive:
+            packed = io.BytesIO(archive.read(ARRAYS))
+        with zipfile.ZipFile(packed) as inner:
+            is_small = sum(each.file_size for each in inner.infolist()) <= len(saved.content)
+        packed.seek(0)
+        arrays = dict(np.load(packed, allow_pickle=False)) if is_small else {}
+        require(all(np.isfinite(each).all() for each in arrays.values()), f"{path}: is damaged: it holds NaN")
+        return kinds[saved.details["task"]].from_arrays(list(map(str, saved.details["classes"])), nodes, arrays)
+    except SoundalikeError:
+        raise
+    except Exception as error:  # zipfile, zlib and NumPy each have errors of their own
+        raise SoundalikeError(f"{path}: is damaged, or does not fit its recipe ({type(error).__name__})") from error
+
+
+def items_of(analysis: Analysis, nodes: Sequence[Node]) -> Array:
+    """(segments, frames, columns). A feature of the whole segment goes with each of its frames."""
+    parts = [analysis.signatures[node.key] for node in nodes]
+    frames = max(part.shape[1] for part in parts)
+    return np.concatenate([np.broadcast_to(part, (len(part), frames, part.shape[2])) for part in parts], axis=2)
+
+
+@dataclass(frozen=True)
+class Head:
+    """The classifier for segments of one band `shift`, in recordings of at least `rate` Hz."""
+
+    shift: int
+    rate: int
+    classes: Array
+    """Positions among the model's classes."""
+    columns: Array
+    machine: KernelMachine
+
+
+@dataclass(frozen=True)
+class Classifier(Model):
+    """Gives each file or segment one label."""
+
+    task = "classify"
+    heads: list[Head] = field(repr=False)
+
+    def probabilities(self, items: Array, shifts: Array, rates: Array | int = 0) -> Array:
+        """(items, classes). A row is all zeros if no example shared its band shift."""
+        found, waiting = np.zeros((len(items), len(self.classes))), np.ones(len(items), bool)
+        for head in self.heads:
+            chosen = np.flatnonzero(waiting & (shifts == head.shift) & (rates >= head.rate))
+            waiting[chosen] = False
+            for some in np.array_split(chosen, len(chosen) // 8192 + 1) if len(chosen) else []:
+                scores = head.machine.scores(items[some].take(head.columns, axis=2))
+                found[np.ix_(some, head.classes)] = np.exp(log_softmax(scores))
+        return found
+
+    def arrays(self) -> dict[str, Array]:
+        arrays = {"bands": np.array([[head.shift, head.rate] for head in self.heads])}
+        for number, head in enumerate(self.heads):
+            own = {each.name: getattr(head.machine, each.name) for each in fields(head.machine)}
+            own |= {"classes": head.classes, "columns": head.columns}
+            arrays |= {f"{number}.{name}": values for name, values in own.items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, classes: list[str], nodes: list[Node], arrays: dict[str, Array]) -> Self:
+        heads, trial = [], np.zeros((1, 1, sum(len(node.columns) for node in nodes)), np.float32)
+        for number, (shift, rate) in enumerate(arrays["bands"].tolist()):
+            machine = KernelMachine(**{each.name: arrays[f"{number}.{each.name}"] for each in fields(KernelMachine)})
+            heads.append(Head(shift, rate, arrays[f"{number}.classes"], arrays[f"{number}.columns"], machine))
+            cls(classes, nodes, heads[-1:]).probabilities(trial, np.array([shift]), rate)
+        return cls(classes, nodes, heads)
