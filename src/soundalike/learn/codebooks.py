@@ -98,7 +98,8 @@ class SparseCoding(Learner):
             max_iter=self.epochs,
             fit_algorithm="cd",
             transform_max_iter=30,
-            max_no_improvement=None,  # the cost of one small batch is too noisy to stop by
+            tol=0,  # one small batch is too noisy to stop by
+            max_no_improvement=None,
             random_state=self._seed(),
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # rough codes serve for learning

@@ -24,8 +24,8 @@ Incremental = TypeVar("Incremental")
 
 CACHE_BYTES = 2**30
 
-SHUFFLED = 2**22
-"""Values that `fit_stream` shuffles together (16 MiB)."""
+SHUFFLED = 2**24
+"""Values that `fit_stream` shuffles together (64 MiB)."""
 
 
 class _Cache:
@@ -111,21 +111,23 @@ def fit_stream(estimator: Incremental, sources: Iterable[Any], recipe: Recipe, *
     for clip in clips:
         _stamp(clip)  # a missing file should not come to light after hours
     blocks = (block.values for i in random.permutation(len(clips)) for block in stream(clips[i], node))
-    for rows in _gathered(blocks):
-        learn(random.permutation(rows))
+    for rows in _shuffled(blocks, random):
+        learn(rows)
     return estimator
 
 
-def _gathered(blocks: Iterable[Array]) -> Iterator[Array]:
+def _shuffled(blocks: Iterable[Array], random: np.random.Generator) -> Iterator[Array]:
+    """Half of the rows stay behind each time, to mix with those of later recordings."""
     held, size = [], 0
     for block in blocks:
         held.append(block)
         size += block.size
         if size >= SHUFFLED:
-            yield np.concatenate(held)
-            held, size = [], 0
+            given, kept = np.array_split(random.permutation(np.concatenate(held)), 2)
+            yield given
+            held, size = [kept], kept.size
     if held:
-        yield np.concatenate(held)
+        yield random.permutation(np.concatenate(held))
 
 
 def _as_clips(sources: Iterable[Any]) -> list[Clip]:

@@ -14,8 +14,8 @@ from soundalike.learn.base import ClipLearner, Learner, mean_level, sample_stret
 from soundalike.learn.pooled import summarise
 from soundalike.parallel import batches
 
-FORGETTING = 20
-"""Early batches met poor atoms, so online learning lets them fade this much faster than a plain average would."""
+SETTLED = 2000
+"""Early batches meet poor atoms, so online learning forgets them fast. After this many, it keeps half of all."""
 
 
 class AtomLearner(Learner):
@@ -198,6 +198,8 @@ class OnlineNMF(AtomLearner):
         for some in batches(len(sounding), self.batch_size):
             batch = sounding[some]
             self.frames_seen_ += len(batch)
-            share = len(batch) / self.frames_seen_
-            self.level_ = (1 - share) * self.level_ + share * mean_level(batch)
-            online_update(batch, self.atoms_, self.memory_, 1 - (1 - share) ** FORGETTING, self.level_, self._cost())
+            count = self.frames_seen_ / len(batch)
+            self.level_ = (1 - 1 / count) * self.level_ + mean_level(batch) / count
+            remembered = self.frames_seen_**2 / (self.frames_seen_ + SETTLED * self.batch_size)
+            share = len(batch) / (len(batch) + remembered)
+            online_update(batch, self.atoms_, self.memory_, share, self.level_, self._cost())

@@ -53,7 +53,8 @@ class SupervisedNetwork(Predicting, ClipLearner):
 
             def loss(batch: Tensor) -> tuple[Tensor, Tensor]:
                 chosen = [clips[i] for i in batch.tolist()]
-                crops = [clip[random.integers(max(0, len(clip) - self.crop) + 1) :][: self.crop] for clip in chosen]
+                starts = random.integers([max(0, len(clip) - self.crop) + 1 for clip in chosen]).tolist()
+                crops = [clip[start : start + self.crop] for clip, start in zip(chosen, starts, strict=True)]
                 scores = modules["classes"](self._features(torch, modules, crops, np.float32))
                 entropy = torch.nn.functional.cross_entropy(scores, truth[batch], label_smoothing=0.05)
                 return entropy, entropy
@@ -102,7 +103,8 @@ class SupervisedNetwork(Predicting, ClipLearner):
         padded = np.zeros((len(clips), max(map(len, clips)), self.n_features_in_), precision)
         real = np.zeros((*padded.shape[:2], 1), precision)
         for i, clip in enumerate(clips):
-            padded[i, : len(clip)], real[i, : len(clip)] = standardised(clip, self.mean_, self.spread_), 1
+            padded[i, : len(clip)], real[i, : len(clip)] = clip, 1
+        padded = standardised(padded, self.mean_, self.spread_) * real
         values, mask = (torch.as_tensor(each, device=self.device) for each in (padded, real))
         for layer in modules["over_time"]:
             if self.kind == "recurrent":

@@ -34,7 +34,7 @@ def descend(
     network._require_counts("epochs", "batch_size")
     require(0 < network.rate <= 1, f"{type(network).__name__}: rate must be above 0 and at most 1, not {network.rate}")
     torch = import_extra("torch", "torch")
-    optimiser = torch.optim.AdamW(parameters, lr=network.rate, weight_decay=decay)
+    optimiser = torch.optim.AdamW(parameters, lr=network.rate, weight_decay=decay, fused=True)
     costs = np.zeros(network.epochs)
     for epoch in range(network.epochs):
         optimiser.param_groups[0]["lr"] = network.rate * min(1, 2 * (1 - epoch / network.epochs))

@@ -14,9 +14,9 @@ from soundalike.similarity.method import Method, method
 @method
 def embedding(*, model: Path | str = CLAP, layer: int | None = None) -> Method:
     """Cosine distance between the embeddings of a pretrained encoder, named on Hugging Face or saved in a folder."""
-    signature = embedded(model=model, layer=layer)
     # CLAP was trained on the plain cosine between sound and text.
-    return Method(signature, CosineSpace if Encoder(str(model)).reads_text else CentredSpace)
+    space = CosineSpace if Encoder(str(model)).reads_text else CentredSpace
+    return Method(embedded(model=model, layer=layer), space)
 
 
 def text_signature(method: Method, text: str) -> Array:

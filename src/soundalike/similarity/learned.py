@@ -10,6 +10,7 @@ from soundalike.dsp.distances import euclidean
 from soundalike.features.saved_models import learned as learned_features
 from soundalike.features.saved_models import one_row
 from soundalike.similarity.method import Method, Space, method
+from soundalike.similarity.vectors import unit
 
 
 @method
@@ -35,7 +36,7 @@ class CosineSpace(Space):
         return np.asarray(np.maximum(1 - self._directions(queries[:, 0]) @ self.vectors.T, 0))
 
     def _directions(self, vectors: Array) -> Array:
-        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30))
+        return unit(vectors)
 
 
 class CentredSpace(CosineSpace):

@@ -9,19 +9,18 @@ from soundalike.dsp.nmf.cost import FLOOR, Cost
 def coordinate_updates(
     frames: Tensor, activations: Tensor, patches: Tensor, cost: Cost, *, fixed: int = 0, unit: bool = False
 ) -> Iterator[None]:
-    """As `multiplicative_updates`, for beta 2 and patches of one frame, where it converges far sooner."""
-    xp = namespace(frames)
-    atoms = patches[..., 0, :]
-    weights = xp.empty_like(atoms @ frames.mT)
+    """As `multiplicative_updates`, for beta 2 and patches of one frame, where it converges far sooner.
+
+    It is quickest when each atom's activations lie side by side in memory.
+    """
+    atoms, weights = patches[..., 0, :], activations.mT
     learns = atoms.shape[-2] > fixed
     matches = None
     while True:
         if learns or matches is None:
             matches = atoms @ frames.mT
-        weights[...] = activations.mT  # each atom's activations side by side in memory
         slope = cost.slope(activations)
         _sweep(weights, atoms @ atoms.mT, matches - (slope.mT if cost.group_sparsity else slope), 0, False)
-        activations[...] = weights.mT
         if learns:
             _sweep(atoms, weights @ weights.mT, weights @ frames - cost.atom_sparsity, fixed, unit)
         yield
@@ -36,9 +35,9 @@ def _sweep(rows: Tensor, gram: Tensor, matches: Tensor, first: int, unit: bool) 
     others = gram * scale * (1 - identity)
     matches *= scale
     floor = xp.full_like(rows[..., :1, :], FLOOR)
-    for k in range(first, rank):
-        row, best = rows[..., k : k + 1, :], matches[..., k : k + 1, :]
-        best -= others[..., k : k + 1, :] @ rows
+    by_row = (xp.moveaxis(each[..., first:, None, :], -3, 0) for each in (rows, matches, others))
+    for row, best, overlaps in zip(*by_row, strict=True):
+        best -= overlaps @ rows
         xp.maximum(best, floor, out=row)
         if unit:
             row /= xp.sqrt(xp.linalg.vecdot(row, row))[..., None]

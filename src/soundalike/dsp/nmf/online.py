@@ -7,7 +7,7 @@ from soundalike.dsp.nmf.cost import FLOOR, Cost
 from soundalike.dsp.nmf.multiplicative import Gradient
 from soundalike.dsp.nmf.solver import activations_of, scaled
 
-ITERATIONS = 15
+ITERATIONS = 10
 LEAST = 1e-4
 """No value of an atom falls below this, so that a sound which first comes late can still be learnt."""
 

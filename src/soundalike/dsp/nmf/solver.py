@@ -68,7 +68,7 @@ def factorise(
     require(len(cost.groups) in (0, rank + count), f"groups must name a group for each of {rank + count} atoms")
     lengths = _lengths(held)
     activations, patches = _start(frames, held / lengths[..., None, None], rank, seed, start)
-    problem = [on_device(each, device) for each in (frames, activations, patches)]
+    problem = _placed(frames, activations, patches, cost, device)
     costs, done = _descend(*problem, cost=cost, fixed=count, iterations=iterations, tolerance=tolerance)
     activations, patches = to_numpy(problem[1]), to_numpy(problem[2])
     learnt = _lengths(patches[..., count:, :, :])
@@ -84,7 +84,7 @@ def activations_of(
     frames, _ = scaled(frames, level)
     patches = np.maximum(atoms[:, None, :], FLOOR, dtype=frames.dtype, order="C")
     even = np.repeat(frames.sum(axis=-1, keepdims=True) / patches.sum(), len(atoms), axis=-1)
-    frames, activations, patches = (on_device(each, device) for each in (frames, even, patches))
+    frames, activations, patches = _placed(frames, even, patches, cost, device)
     updates = _updates(frames, activations, patches, cost, len(atoms))
     momentum = _Momentum([activations], _is_euclidean(cost, patches))
     for iteration in range(iterations):
@@ -120,6 +120,12 @@ def _descend(
         momentum.push(np.minimum(most, age / (age + 1)))
         age += 1
     return np.array(costs[1:]), done
+
+
+def _placed(frames: Array, activations: Array, patches: Array, cost: Cost, device: str | None) -> list[Tensor]:
+    if _is_euclidean(cost, patches):
+        activations = activations.mT.copy().mT
+    return [on_device(each, device) for each in (frames, activations, patches)]
 
 
 def _is_euclidean(cost: Cost, patches: Tensor) -> bool:
