@@ -38,7 +38,7 @@ def pick(magnitudes: Array, strength: Array, count: int) -> Array:
 
 
 def agreement(query: Array, items: Array) -> tuple[Array, Array]:
-    """For each row of `items`: the standard deviations by which its best offset's votes beat chance, and that offset."""
+    """For each row of `items`: by how many standard deviations its best offset beats chance, and that offset."""
     query_frames, query_bins = _unpack(query[query >= 0])
     order = np.argsort(query_bins)
     query_frames, firsts = query_frames[order], np.searchsorted(query_bins[order], np.arange(BINS + 1))

@@ -76,6 +76,20 @@ CREATE TABLE finished (
     recipe TEXT NOT NULL,
     PRIMARY KEY (digest, recipe)
 ) WITHOUT ROWID;
+CREATE TABLE sketchers (  -- this and sketches are a cache, which may be emptied
+    recipe TEXT PRIMARY KEY,
+    version INTEGER NOT NULL,
+    segments INTEGER NOT NULL,  -- in the index when the scaling was frozen
+    saved BLOB NOT NULL  -- NumPy's NPZ
+);
+CREATE TABLE sketches (
+    digest TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    recipe TEXT NOT NULL,
+    codes BLOB NOT NULL,  -- (segments, width), signed bytes
+    PRIMARY KEY (digest, part, recipe),
+    FOREIGN KEY (digest, part, recipe) REFERENCES signatures ON DELETE CASCADE
+);
 CREATE TABLE labels (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path BLOB NOT NULL,

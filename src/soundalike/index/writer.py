@@ -32,6 +32,7 @@ class Writer(Store):
             for name, value in (("segment_seconds", segment), ("channel", channel)):
                 if db.execute(f"UPDATE settings SET {name} = :new WHERE {name} != :new", {"new": value}).rowcount:
                     db.execute("DELETE FROM recordings")
+                    db.execute("DELETE FROM sketchers")
             if deployments is not None:
                 db.execute("DELETE FROM deployments")
                 db.executemany("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?)", deployments)
@@ -113,7 +114,8 @@ class Writer(Store):
             db.execute(f"DELETE FROM files WHERE NOT is_present AND (? OR digest = '' OR {is_renamed})", [prune])
             db.execute("DELETE FROM recordings WHERE digest NOT IN (SELECT digest FROM files)")
             unwanted = f"recipe NOT IN ({', '.join('?' * len(keys))})"
-            db.execute(f"DELETE FROM finished WHERE {unwanted}", list(keys))
+            for table in ("finished", "sketchers"):
+                db.execute(f"DELETE FROM {table} WHERE {unwanted}", list(keys))
             db.execute(
                 f"DELETE FROM signatures WHERE rowid IN (SELECT rowid FROM signatures WHERE {unwanted})", list(keys)
             )

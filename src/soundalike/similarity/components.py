@@ -75,7 +75,7 @@ class Separation:
 
 
 def match_atoms(method: Method, clips: list[tuple[Heard, float]]) -> list[Match]:
-    """The nearest pairs among the atoms that `nmf` keeps of a query and of a hit."""
+    """The query's sparsest atoms, each with its nearest among those that `nmf` keeps of the hit."""
     options = method.options
     spectrum = band_spectrum(options["band"])
     describe, _ = describer(spectrum, options["description"])
@@ -96,7 +96,7 @@ def match_atoms(method: Method, clips: list[tuple[Heard, float]]) -> list[Match]
             found.append(clip.component(np.outer(activations[:, atom], factors.atoms[atom]) / model, _merged(spans)))
         components.append(found)
         vectors.append(describe(factors, len(kept))[:, 1:])
-    return _pairs(components, euclidean(*vectors))
+    return _pairs(components, euclidean(vectors[0][:MATCHES], vectors[1]))
 
 
 def match_events(method: Method, space: Space, clips: list[tuple[Heard, float]], at: float | None) -> list[Match]:

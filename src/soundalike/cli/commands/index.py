@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from soundalike.cli import options, output
+from soundalike.cli import listening, options, output
 from soundalike.errors import require
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 @click.command()
 @options.folder
 @options.methods
+@listening.band
 @click.option("--segment", type=float, metavar="SECONDS", help="Length of a segment.  [default: 10, or as before]")
 @options.channel
 @click.option(

@@ -1,23 +1,35 @@
+import tempfile
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from soundalike.cli import options, output
+from soundalike.cli import listening, options, output
 from soundalike.errors import require
 
 if TYPE_CHECKING:
-    from soundalike.index import Count
+    from soundalike.index import Count, Hit, Index
+
+EXPLAINED = 100
 
 
 @click.command()
 @options.folder
-@click.argument("query", type=options.PATH)
+@click.argument("query", type=options.PATH, required=False)
 @click.option("--start", type=float, metavar="S", help="Where the query starts in its file, in seconds.")
 @click.option("--end", type=float, metavar="S", help="Where it ends.")
 @options.channel
 @click.option("-k", type=int, metavar="N", help="Hits to list.  [default: 10, or all with --within]")
 @options.method
+@click.option("--text", metavar="WORDS", help="Describe the sound in place of a QUERY; needs the embedding method.")
+@click.option("--like", multiple=True, metavar="CLIP", help="A further example: FILE, or FILE@START-END. Repeatable.")
+@click.option("--unlike", multiple=True, metavar="CLIP", help="An example of what is not wanted. Repeatable.")
+@listening.band
+@click.option("--explain", is_flag=True, help="Say why each hit matched, and write a picture and the matching sounds.")
+@click.option(
+    "--explain-to", type=options.PATH, metavar="FOLDER", help="Write those here.  [default: a temporary folder]"
+)
 @click.option("--include-self", is_flag=True, help="Also search the query's own recording.")
 @click.option("--per-file", type=int, default=3, show_default=True, metavar="N", help="Hits from any one file.")
 @click.option("--within", type=float, metavar="DISTANCE", help="List every segment up to this distance.")
@@ -33,7 +45,9 @@ if TYPE_CHECKING:
 @options.as_json
 def search(
     folder: Path,
-    query: Path,
+    query: Path | None,
+    explain: bool,
+    explain_to: Path | None,
     counts: bool,
     destination: Path | None,
     format: str | None,
@@ -46,20 +60,46 @@ def search(
 
     require(destination or not format, "--format needs --output")
     where = Filter(*(choices.pop(name) for name in ("in_folder", "site", "date", "hours", "label")))
+    require(query or not (explain or explain_to), "--explain needs a QUERY")
+    choices |= {name: [listening.clip(text) for text in choices[name]] for name in ("like", "unlike")}
     with Index(folder, index_path) as index:
         hits = index.search(query, where=where, **choices)
+        reasons = _explain(index, query, hits, explain_to, choices) if query and (explain or explain_to) else []
         if destination:
             output.report_written(index.export(hits, destination, format), destination)
     if not hits:
         output.notice(
             "No hits. --include-self also searches the query's own recording; ultrasound matches only ultrasound."
         )
-    if as_json:
+    if as_json and reasons:
+        output.print_json({**vars(hit), "explanation": reason} for hit, reason in zip(hits, reasons, strict=True))
+    elif as_json:
         output.print_json(count_hits(hits) if counts else hits)
     elif hits and counts:
         _print_counts(count_hits(hits))
     elif hits:
         output.print_hits(hits)
+        for rank, (hit, reason) in enumerate(zip(hits, reasons, strict=False), 1):
+            click.secho(f"\n{rank}. {output.printable(hit.file)}, {hit.start:.1f}-{hit.end:.1f} s", bold=True)
+            click.echo(textwrap.indent(f"{reason['text']}\nSee {output.printable(reason['files'][0])}", "   "))
+
+
+def _explain(
+    index: "Index", query: Path, hits: list["Hit"], folder: Path | None, choices: dict[str, Any]
+) -> list[dict[str, Any]]:
+    from soundalike.io.audio import Clip
+
+    require(len(hits) <= EXPLAINED, f"--explain takes at most {EXPLAINED} hits; ask for fewer with -k")
+    clip, reasons = Clip(query, choices["start"] or 0.0, choices["end"], choices["channel"]), []
+    for rank, hit in enumerate(hits, 1):
+        folder = folder or Path(tempfile.mkdtemp(prefix="soundalike-why-"))
+        why = index.explain(clip, hit, method=choices["method"], band=choices["band"])
+        reasons.append({**why.to_dict(), "files": list(map(str, why.save(folder, f"hit-{rank}")))})
+    if reasons:
+        output.notice(
+            f"Percentages are the share of the collection that is no nearer. Pictures and sounds are in {folder}."
+        )
+    return reasons
 
 
 def _print_counts(counts: list["Count"]) -> None:

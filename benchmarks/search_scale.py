@@ -1,0 +1,81 @@
+"""Search of a large index: time, memory, size, recall of the exact top ten, and the cost of adding an hour.
+
+Usage: python search_scale.py [SEGMENTS]...    (a million needs 15 GB of disk)
+"""
+
+import os
+import sys
+
+import numpy as np
+from harness import SOUNDALIKE, command, row, scratch, seconds
+from large_index import PER_FILE, RATE, build, real_segment
+
+import soundalike as sa
+from soundalike.io.audio import write_wav
+from soundalike.parallel import batches
+from soundalike.similarity import as_method
+
+METHODS = ["scene", "events", "nmf", "bof"]
+QUERIES = 10
+
+
+def cold_search(folder, query, method):
+    """Seconds and peak megabytes of a whole process."""
+    report = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+    report += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    search = [*SOUNDALIKE, "search", folder, query, "--method", method]
+    return seconds(command(*search)), int(command(sys.executable, "-c", report, *search)()) / 1024
+
+
+def recall(index, method, queries):
+    """The share of the ten nearest of all segments, before any re-ranking, that the shortlist holds."""
+    method = as_method(method)
+    exact = method.with_options(
+        **{"scene": {"rerank": False}, "events": {"rerank": False}, "bof": {"samples": 0}}.get(method.name, {})
+    )
+    collection, space, sketch = index._spaces.view(exact, 1)
+    if sketch is None:
+        return 1.0
+    signatures = np.array([sa.extract(query, method.signature).values for query in queries])
+    every = np.arange(len(collection.spans))
+    pieces = (space.over(sketch.signatures(every[some]), every[some]) for some in batches(len(every), 20_000))
+    nearest = np.argsort(np.hstack([piece.distances(signatures) for piece in pieces]), axis=1)[:, :10]
+    shortlists = (sketch.shortlist(query[None], every >= 0, space.shortlist) for query in signatures)
+    return np.mean([np.isin(ten, shortlist) for ten, shortlist in zip(nearest, shortlists, strict=True)])
+
+
+def measure(segments, folder, queries):
+    build(folder, segments, METHODS)
+    with sa.Index(folder) as index:
+        size = index.path.stat().st_size / (segments / PER_FILE) / 1e6
+        row(f"{segments:,} segments: index of all four methods", f"{size:.1f} MB an hour")
+        for method in METHODS:
+            index.search(queries[0], method=method)
+            warm = np.median([seconds(lambda q=query, m=method: index.search(q, method=m)) for query in queries])
+            (cold, megabytes), found = cold_search(folder, queries[0], method), recall(index, method, queries)
+            measured = f"{1000 * warm:.0f} ms running, {cold:.2f} s cold, {megabytes:.0f} MB, recall {found:.0%}"
+            if method == "scene":
+                row(method, measured, "100 ms, 1.5 s, 2 GB", warm <= 0.1 and cold <= 1.5 and megabytes < 2000)
+            else:
+                row(method, measured, "1 s, 95%", warm <= 1 and found >= 0.95)
+    with scratch() as empty:
+        write_wav(empty / "new.wav", map(real_segment, range(10**6, 10**6 + PER_FILE)), RATE)
+        os.link(empty / "new.wav", folder / "new.wav")
+        options = [part for method in METHODS for part in ("--method", method)]
+        alone, added = (seconds(command(*SOUNDALIKE, "index", each, *options)) for each in (empty, folder))
+    row(
+        "adding an hour",
+        f"{added:.1f} s, against {alone:.1f} s in an empty index",
+        "about the same",
+        added < 1.5 * alone,
+    )
+
+
+if __name__ == "__main__":
+    with scratch() as apart:
+        clips = [apart / f"{number}.wav" for number in range(QUERIES)]
+        for number, clip in enumerate(clips):
+            write_wav(clip, [real_segment(2 * 10**6 + number)], RATE)
+        for count in map(int, sys.argv[1:] or [10_000, 100_000, 1_000_000]):
+            with scratch() as collection:
+                measure(count, collection, clips)
