@@ -182,11 +182,27 @@ def standardised(rows):
     return (rows - rows.mean(axis=1, keepdims=True)) / rows.std(axis=1, keepdims=True)
 
 
+def spafe_lpcc(x):
+    window = import_module("spafe.utils.preprocessing").SlidingWindow(SIZE / RATE, HOP / RATE, "hanning")
+    return import_module("spafe.features.lpc").lpcc(x, RATE, order=13, pre_emph=False, window=window)
+
+
+def sparse_nmf(x):
+    options = {"init": "random", "solver": "mu", "beta_loss": "kullback-leibler", "max_iter": 10, "tol": 0}
+    return import_module("sklearn.decomposition").NMF(50, alpha_W=0.001, l1_ratio=1, **options).fit(af_spectrum(x).T)
+
+
+def gaussian_mixture(x):
+    model = import_module("sklearn.mixture").GaussianMixture(10, covariance_type="diag", reg_covar=0.01, random_state=0)
+    return model.fit(MFCC["librosa"](x).T.astype(np.float64))
+
+
 MFCC = {"audioFlux": af_mfcc, "librosa": lambda x: librosa.feature.mfcc(y=x, sr=RATE, n_mfcc=13, n_mels=40, **FRAMES)}
 
 PEERS = {
     "aci": {"scikit-maad": maad_index("acoustic_complexity_index")},
     "adi": {"scikit-maad": maad_index("acoustic_diversity_index", fmax=10000)},
+    "atoms": {"scikit-learn": sparse_nmf},
     "autocorrelation": {"librosa": lambda x: librosa.autocorrelate(frames(x), max_size=13)},
     "bark": {"audioFlux": af_bands("BarkSpectrogram", 24)},
     "bioacoustic_index": {"scikit-maad": maad_index("bioacoustics_index", flim=(2000, 8000))},
@@ -213,8 +229,10 @@ PEERS = {
     "low_level": {"audioFlux": af_low_level, "librosa": rosa_low_level},
     "loudness": {"audioFlux": lambda x: (af_bands("ErbSpectrogram", 36)(x) ** 0.23).sum(axis=0)},
     "lpc": {"essentia": essentia_frames("LPC", order=12), "librosa": lambda x: librosa.lpc(frames(x), order=12)},
+    "lpcc": {"spafe": spafe_lpcc},
     "mel": {"audioFlux": af_mel, "librosa": rosa_mel},
     "mfcc": MFCC,
+    "mixture": {"scikit-learn": gaussian_mixture},
     "ndsi": {"scikit-maad": maad_index("soundscape_index", 2)},
     "pcen": {"librosa": lambda x: librosa.pcen(af_mel(x))},
     "preemphasis": {"librosa": lambda x: librosa.effects.preemphasis(x)},

@@ -20,6 +20,12 @@ def test_scales_meet_their_published_points_and_invert():
     np.testing.assert_allclose(scales.mel_to_hz(scales.hz_to_mel(hz, "fant"), "fant"), hz, atol=1e-6)
 
 
+def test_scales_match_spafe():
+    spafe, hz = pytest.importorskip("spafe.utils.converters"), np.array([300.0, 1000, 5000])
+    assert scales.hz_to_erb(hz) == pytest.approx([spafe.hz2erb(each) for each in hz], rel=2e-3)
+    assert scales.hz_to_mel(hz, "htk") == pytest.approx([spafe.hz2mel(each) for each in hz])
+
+
 @pytest.mark.parametrize("name", ["bark", "erb", "linear_bands", "log_bands"])
 @pytest.mark.parametrize("shape", ["rectangular", "triangular"])
 def test_a_tone_lands_in_its_band_and_keeps_its_energy(name, shape):
@@ -55,7 +61,9 @@ def test_gammatone_filters_follow_the_fourth_order_formula():
         np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
-@pytest.mark.parametrize(("bands", "size", "hop"), [(64, 1024, 512), (70, 400, 150), (1, 33, 7), (5, 1, 1)])
+@pytest.mark.parametrize(
+    ("bands", "size", "hop"), [(64, 1024, 512), (70, 400, 150), (1, 33, 7), (9, 1024, 441), (3, 50, 300), (5, 1, 1)]
+)
 def test_gammatone_is_the_mean_square_of_the_gammatone_packages_filters(bands, size, hop):
     peer = pytest.importorskip("gammatone.filters")
     samples, node = mixture(0.2), F.gammatone(bands=bands, size=size, hop=hop)

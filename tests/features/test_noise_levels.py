@@ -42,7 +42,7 @@ def test_weighting_filters_follow_the_standard(weighting, column, rate):
 
 
 @pytest.mark.parametrize(("weighting", "at_125"), [("A", -16.1), ("C", -0.2), ("Z", 0)])
-@pytest.mark.parametrize("response", ["fast", "slow", "none"])
+@pytest.mark.parametrize("response", ["fast", "slow", None])
 def test_a_steady_tone_reads_its_level_from_start_to_end(weighting, at_125, response):
     node = F.sound_level(weighting=weighting, response=response)
     np.testing.assert_allclose(values(sine(1000), node, RATE), -3.01, atol=0.05)
@@ -67,7 +67,9 @@ def test_levels_are_dbfs_until_calibrated():
     assert values(sine(1000, amplitude=0.1), "leq(calibration=117.01)", RATE)[0] == pytest.approx(94, abs=0.01)
 
 
-@pytest.mark.parametrize(("seconds", "length"), [(None, 70_001), (0.5, 88_200), (0.1, 30_000), (0.125, 33_075)])
+@pytest.mark.parametrize(
+    ("seconds", "length"), [(None, 70_001), (0.5, 88_200), (0.1, 30_000), (0.125, 33_075), (0.0623, 10_000)]
+)
 def test_leq_is_the_mean_square_of_exactly_its_samples(seconds, length):
     samples = (noise(2, rate=RATE) * np.linspace(0, 3, 2 * RATE) ** 3)[:length]
     parts = np.split(samples, np.ceil(np.arange(0, length, (seconds or 9) * RATE)[1:]).astype(int))

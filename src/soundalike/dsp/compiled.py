@@ -8,9 +8,6 @@ from typing import Any, Generic, ParamSpec, TypeVar
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
-# Enough freedom to vectorise sums, and none that changes what infinity and NaN do.
-_ARITHMETIC = {"contract", "reassoc", "nsz", "arcp"}
-
 _compiling: list[str] = []
 
 
@@ -20,6 +17,9 @@ class compiled(Generic[Arguments, Outcome]):
     Compiled loops may call one another. Division by zero gives infinity or NaN, as in NumPy. Each new
     dtype or memory layout of an argument compiles the loop again, so pass contiguous arrays of one dtype.
     """
+
+    # Enough freedom to vectorise sums, and none that changes what infinity and NaN do.
+    _arithmetic: tuple[str, ...] = ("contract", "reassoc", "nsz", "arcp")
 
     def __init__(self, function: Callable[Arguments, Outcome]) -> None:
         self.py_func = function
@@ -34,7 +34,7 @@ class compiled(Generic[Arguments, Outcome]):
         import numba
         from numba.core import event
 
-        dispatcher = numba.njit(cache=True, nogil=True, fastmath=_ARITHMETIC, error_model="numpy")(self.py_func)
+        dispatcher = numba.njit(cache=True, nogil=True, fastmath={*self._arithmetic}, error_model="numpy")(self.py_func)
         name = self.py_func.__name__.strip("_")
 
         class Notice(event.Listener):  # type: ignore[misc]
@@ -58,3 +58,9 @@ class compiled(Generic[Arguments, Outcome]):
 
     def __reduce__(self) -> str:
         return self.py_func.__name__
+
+
+class compiled_in_order(compiled[Arguments, Outcome]):
+    """The same, with sums kept in the order written: for a recursion whose newest term must come last."""
+
+    _arithmetic = ("contract",)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.compiled import compiled
+from soundalike.dsp.compiled import compiled_in_order
 
 Four = tuple[float, float, float, float]
 
@@ -37,7 +37,7 @@ def _aligned_zeros(count: int) -> Array:
     return spare[-spare.ctypes.data % 64 // 8 :][:count]
 
 
-@compiled
+@compiled_in_order
 def _filter_energies(samples: Array, ends: Array, memory: Array, lanes: int) -> Array:
     energies = np.empty((len(ends), lanes))
     lanes = min(lanes, _LANES)
@@ -64,19 +64,33 @@ def _filter_energies(samples: Array, ends: Array, memory: Array, lanes: int) -> 
     return energies
 
 
-@compiled
+@compiled_in_order
 def _four_steps(memory: Array, lane: int, section: int, values: Four) -> Four:
-    a, b = _step(memory, lane, section, values[0]), _step(memory, lane, section, values[1])
-    return a, b, _step(memory, lane, section, values[2]), _step(memory, lane, section, values[3])
+    """Four calls of `_step`, arranged so that each output waits for only one product of the one before."""
+    b0, b1, b2, a1, a2, state = _biquad(memory, lane, section)
+    x0, x1, x2, x3 = values
+    y0 = b0 * x0 + memory[state]
+    y1 = b0 * x1 + b1 * x0 + memory[state + _LANES] - a1 * y0
+    y2 = b0 * x2 + b1 * x1 + b2 * x0 - a2 * y0 - a1 * y1
+    y3 = b0 * x3 + b1 * x2 + b2 * x1 - a2 * y1 - a1 * y2
+    memory[state] = b1 * x3 + b2 * x2 - a2 * y2 - a1 * y3
+    memory[state + _LANES] = b2 * x3 - a2 * y3
+    return y0, y1, y2, y3
 
 
-@compiled
-def _step(memory: Array, lane: int, section: int, value: float) -> float:
+@compiled_in_order
+def _step(memory: Array, lane: int, section: int, x: float) -> float:
     """One sample through one biquad, in transposed direct form II."""
-    taps, state = lane + 5 * section * _LANES, lane + _STATE + 2 * section * _LANES
-    b0, b1, b2 = memory[taps], memory[taps + _LANES], memory[taps + 2 * _LANES]
-    a1, a2 = memory[taps + 3 * _LANES], memory[taps + 4 * _LANES]
-    output: float = b0 * value + memory[state]
-    memory[state] = b1 * value + memory[state + _LANES] - a1 * output
-    memory[state + _LANES] = b2 * value - a2 * output
-    return output
+    b0, b1, b2, a1, a2, state = _biquad(memory, lane, section)
+    y: float = b0 * x + memory[state]
+    memory[state] = b1 * x + memory[state + _LANES] - a1 * y
+    memory[state + _LANES] = b2 * x - a2 * y
+    return y
+
+
+@compiled_in_order
+def _biquad(memory: Array, lane: int, section: int) -> tuple[float, float, float, float, float, int]:
+    """Its coefficients, and where its state lies."""
+    at, state = lane + 5 * section * _LANES, lane + _STATE + 2 * section * _LANES
+    b0, b1, b2 = memory[at], memory[at + _LANES], memory[at + 2 * _LANES]
+    return b0, b1, b2, memory[at + 3 * _LANES], memory[at + 4 * _LANES], state

@@ -1,5 +1,6 @@
 """Energy in frequency bands, and its level (Serizel et al. 2017, 2.3)."""
 
+import math
 from collections.abc import Callable
 from typing import Literal
 
@@ -157,7 +158,7 @@ def decibels(values: Node, *, floor: float = -100.0) -> Node:
     least = 10 ** (floor / factor)
 
     def compute(block: Block) -> Block:
-        return np.log(block.clip(least, np.inf)) * np.float32(factor / np.log(10))
+        return np.asarray(np.log(block.clip(least, np.inf)) * (factor / math.log(10)))
 
     return values.map(compute, unit="dB", kind="levels")
 

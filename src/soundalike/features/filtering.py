@@ -1,6 +1,7 @@
 """Energy at the outputs of recursive filters (Serizel et al. 2017, 2.3)."""
 
-import math
+from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,18 +18,26 @@ from soundalike.graph import Block, Clock, Node, feature
 from soundalike.graph.node import Axis
 
 
-def filtered_sums(audio: Node, bank: Array, chunk: int) -> Node:
-    """For each `chunk` samples, each filter's energy and then the number of samples. The last has fewer, even none."""
+def filtered_sums(audio: Node, bank: Array, period: Fraction, offsets: Sequence[int] = (0,)) -> Node:
+    """Each filter's energy, and then the number of samples, from each cut to the next.
+
+    Cuts lie at `offsets` samples, the first of them 0, after each multiple of `period` samples, rounded up.
+    The last row ends with the audio, and may have no samples.
+    """
+    above, below = period.limit_denominator(10**6).as_integer_ratio()
 
     def compute(block: Block, state: Any, last: bool) -> tuple[Array, Any]:
-        running, begun = state or (RunningBank(bank), np.zeros(len(bank) + 1))
-        ends = np.append(np.arange(chunk - int(begun[-1]), len(block) + 1, chunk), len(block))
-        sums = np.column_stack([running.energies(block[:, 0], ends), np.diff(ends, prepend=0)])
+        running, begun, start = state or (RunningBank(bank), 0, 0)
+        stop = start + len(block)
+        multiples = np.arange(start * below // above, stop * below // above + 1)
+        cuts = np.add.outer(-(-multiples * above // below), offsets).ravel()
+        bounds = np.concatenate([[start], cuts[(start < cuts) & (cuts <= stop)], [stop]]) - start
+        sums = np.column_stack([running.energies(block[:, 0], bounds[1:]), np.diff(bounds)])
         sums[0] += begun
-        return sums if last else sums[:-1], (running, sums[-1])
+        return sums if last else sums[:-1], (running, sums[-1], stop % above)
 
     columns = [*numbered("energy", len(bank)), "samples"]
-    return audio.scan(compute, clock=Clock(chunk / audio.clock.rate), columns=columns)
+    return audio.scan(compute, clock=Clock(period / len(offsets) / audio.clock.rate), columns=columns)
 
 
 def per_sample(sums: Array) -> Array:
@@ -38,9 +47,15 @@ def per_sample(sums: Array) -> Array:
 
 def filtered_frames(audio: Node, bank: Array, size: int, hop: int, **axis: Unpack[Axis]) -> Node:
     """Each filter's mean square over the part of each frame that lies within the recording."""
-    chunk = math.gcd(size, size // 2, hop)
-    sums = filtered_sums(audio, bank, chunk)
-    return sums.slide(lambda frames: per_sample(frames.sum(axis=1)), size=size // chunk, step=hop // chunk, **axis)
+    edges = -(size // 2), size - size // 2
+    offsets = sorted({0, *(edge % hop for edge in edges)})
+    first, stop = (edge // hop * len(offsets) + offsets.index(edge % hop) for edge in edges)  # in cuts from the centre
+    reach = max(-first, stop)
+
+    def compute(windows: Block) -> Array:
+        return per_sample(windows[:, reach + first : reach + stop].sum(axis=1))
+
+    return filtered_sums(audio, bank, Fraction(hop), offsets).slide(compute, size=2 * reach, step=len(offsets), **axis)
 
 
 @feature

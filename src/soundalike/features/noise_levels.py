@@ -1,5 +1,6 @@
 """What a sound level meter reports: weighted levels, third-octave bands, Leq and exceedance levels."""
 
+import math
 from fractions import Fraction
 from typing import Literal
 
@@ -17,7 +18,7 @@ from soundalike.features.stretches import pool_totals
 from soundalike.graph import Block, Node, feature
 from soundalike.graph.node import Axis
 
-Response = Literal["fast", "slow", "none"]
+Response = Literal["fast", "slow"] | None
 
 AUDIBLE = representations.audio(rate=44100)
 """A level must count all that can be heard, so these features read twice the usual rate."""
@@ -27,6 +28,12 @@ FLOOR = 1e-20
 
 _TIME_CONSTANTS = {"fast": 0.125, "slow": 1.0}
 _FRAME_PERIOD = Fraction(512, 22050)
+_STEP = 0.003
+"""Seconds between the updates of a time weighting, at most."""
+
+_LEFT_OVER = 0.025
+"""A last stretch shorter than about this many seconds joins the one before."""
+
 _NOMINAL = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
 
 
@@ -70,14 +77,14 @@ def _thirds(audio: Node, low: float = 25.0, high: float | None = None) -> Array:
 def _running(audio: Node, meter: _Meter, weighting: Weighting, response: Response, hop: int | None) -> Node:
     hop = round(_FRAME_PERIOD * audio.clock.rate) if hop is None else hop
     check_frames(2, hop)
-    if response == "none":
+    if response is None:
         frames = filtered_frames(audio, meter.bank, 2 * hop, hop, columns=meter.suffixes)
         return frames.map(meter.levels, **meter.axis(f"L{weighting}"))
-    chunk = max(size for size in range(1, int(audio.rate / 300) + 1) if hop % size == 0)  # 3 ms at most
-    weight = -np.expm1(-chunk / audio.rate / _TIME_CONSTANTS[response])
-    averages = smoothed(filtered_sums(audio, meter.bank, chunk), weight)
+    steps = math.ceil(hop / audio.rate / _STEP)
+    sums = filtered_sums(audio, meter.bank, Fraction(hop, steps))
+    averages = smoothed(sums, -math.expm1(-1 / sums.rate / _TIME_CONSTANTS[response]))
     axis = meter.axis(f"L{weighting}{response[0].upper()}")
-    return averages.slide(lambda rows: meter.levels(per_sample(rows[:, 0])), size=1, step=hop // chunk, **axis)
+    return averages.slide(lambda rows: meter.levels(per_sample(rows[:, 0])), size=1, step=steps, **axis)
 
 
 @feature
@@ -92,9 +99,9 @@ def sound_level(
     """A, C or Z weighted level over time, as a sound level meter shows it (IEC 61672-1).
 
     `10 log10` of the squared signal after the `weighting` filter, averaged with the time constant of the `response`
-    "fast" (125 ms) or "slow" (1 s), or with "none" over two hops. Levels are in dBFS, where a full-scale sine is
+    "fast" (125 ms) or "slow" (1 s), or with None over two hops. Levels are in dBFS, where a full-scale sine is
     -3.01, unless `calibration` gives the dB to add to make them sound pressure levels. Rows are `hop` samples apart,
-    by default on the clock of other features. The audio defaults to 44,100 Hz.
+    by default the 23 ms of other features. The audio defaults to 44,100 Hz.
     """
     return _running(audio, _Meter(audio, weighting, calibration), weighting, response, hop)
 
@@ -137,11 +144,7 @@ def leq(
     meter = _Meter(audio, weighting, calibration, _thirds(audio) if thirds else None)
     samples = audio.clock.rate * Fraction(str(1 if seconds is None else seconds))
     require(samples >= 2, "seconds must be at least two samples long")
-    # Chunks tile a stretch exactly where they can. A last one of under 25 ms joins the stretch before it.
-    chunk = max(
-        size for size in range(1, int(min(audio.clock.rate / 40, samples)) + 1) if samples.numerator % size == 0
-    )
-    sums = filtered_sums(audio, meter.bank, chunk if samples.denominator == 1 else 1)
+    sums = filtered_sums(audio, meter.bank, samples / math.ceil(samples / audio.rate / _LEFT_OVER))
 
     def tally(rows: Block, own: slice) -> Array:
         return np.asarray(rows[own].sum(axis=0, dtype=np.float64))

@@ -14,6 +14,10 @@ from soundalike.graph.node import Node
 BLOCK = 2**17
 """Samples that go through the graph at a time: few enough for their spectra to stay in cache."""
 
+# glibc hands freed memory back to the kernel until it has seen a large array freed, and faulting a block's arrays
+# in again takes twice as long as computing them. This one is never touched, so it costs nothing.
+np.empty(2**24, np.uint8)
+
 
 def run(nodes: Sequence[Node], audio: Iterable[Array], rate: int) -> Iterator[list[Block]]:
     """For each block of mono float32 `audio`, yield the rows of each of `nodes` that it completes."""

@@ -92,9 +92,11 @@ class Slide:
         return output
 
     def _padding(self, edge: Block, rows: int) -> Block:
-        return np.broadcast_to(edge if self.pad == "edge" else np.zeros_like(edge), (rows, edge.shape[1]))
+        return edge.repeat(rows, axis=0) if self.pad == "edge" else np.zeros((rows, edge.shape[1]), edge.dtype)
 
     def _compute(self, rows: Block, count: int, stride: int) -> list[Array]:
+        if not count:
+            return []
         shape = (count, self.length, rows.shape[1])
         windows = as_strided(rows, shape, (stride * rows.strides[0], *rows.strides), writeable=False)
         batches = min(count, max(1, round(windows.size / WINDOW_BATCH)))
