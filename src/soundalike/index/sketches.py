@@ -114,7 +114,7 @@ class Sketch:
         return self.signatures(in_band[:: -(-len(in_band) // REFERENCE)])
 
     def shortlist(self, queries: Array, allowed: Array, count: int) -> Array:
-        """The `count` allowed segments whose codes are nearest to any of the signatures `queries`, in order of place."""
+        """The `count` allowed segments whose codes are nearest to any of the signatures `queries`, unranked."""
         codes = self.collection.signatures[:, 0]
         nearness = self.sketcher.quantiser.nearness(self.sketcher.space.sketch(queries), codes, self._lengths)
         nearness[~allowed] = np.inf
@@ -186,7 +186,8 @@ _LISTING = """
 SELECT path, parts.digest, parts.part, spans, shifts, codes FROM files
 JOIN finished ON finished.digest = files.digest AND finished.recipe = :recipe
 JOIN parts ON parts.digest = files.digest AND length(shifts)
-LEFT JOIN sketches ON :usable AND (sketches.digest, sketches.part, sketches.recipe) = (parts.digest, parts.part, :recipe)
+LEFT JOIN sketches
+    ON :usable AND (sketches.digest, sketches.part, sketches.recipe) = (parts.digest, parts.part, :recipe)
 WHERE is_present AND files.problem IS NULL ORDER BY path, parts.part
 """
 

@@ -127,5 +127,5 @@ def explain(method: Method, space: Space, query: Clip, hit: Clip, signatures: tu
 def _where(component: Component) -> str:
     digits = 1 if component.spans[0][1] - component.spans[0][0] > 0.2 else 2
     spans = ", ".join(f"{start:.{digits}f}-{end:.{digits}f}" for start, end in component.spans[:3])
-    more = f" and {len(component.spans) - 3} more times" if len(component.spans) > 3 else ""
+    more = f" and {len(component.spans) - 3} more" if len(component.spans) > 3 else ""
     return f"at {spans} s{more} ({round(component.low, -1):,.0f}-{round(component.high, -1):,.0f} Hz)"

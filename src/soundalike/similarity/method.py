@@ -43,7 +43,7 @@ class Space(ABC):
 
     def aspects(self, query: Array) -> dict[str, Array]:
         """Each segment's distance from one signature, in each respect that the method can tell apart."""
-        return {"overall": self.distances(query[None])[0]}
+        return {"overall sound": self.distances(query[None])[0]}
 
     def sketch(self, signatures: Array) -> Array:
         """A vector for each signature, such that near signatures have near vectors."""
