@@ -131,3 +131,12 @@ def test_only_a_first_run_compiles_and_it_says_so(tmp_path):
 @pytest.mark.parametrize("rate", [8000, 44100, 48000, 384000])
 def test_one_sample_at_any_rate_gives_a_row(rate):
     assert values(np.ones(1), "low_level", rate).shape == (1, 19)
+
+
+def test_the_features_that_search_uses_load_no_slow_library():
+    script = (
+        "import sys, numpy, soundalike as sa\n"
+        "sa.extract(numpy.ones(999), 'stack(low_level, log_mel, pcen, cqt)', rate=16000)\n"
+        "print({'numba', 'scipy.signal'} & set(sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

@@ -50,15 +50,19 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
     transform and its inverse.
     """
     check_frames(size, hop)
-    taper = periodic_window(window, size)
+    # As many frames at a time as stay in cache. NumPy multiplies fastest when both arrays have one shape.
+    tapers = np.tile(periodic_window(window, size), (max(4, 2**16 // size), 1))
     hz = np.fft.rfftfreq(size, 1 / audio.rate)
 
     def compute(frames: Block) -> Block:
         from scipy.fft import rfft
 
-        tapered = frames[:, :, 0].copy()  # NumPy would buffer the overlapping frames, which is slower
-        tapered *= taper
-        return np.asarray(np.abs(rfft(tapered)))
+        magnitudes = np.empty((len(frames), len(hz)), np.float32)
+        for first in range(0, len(frames), len(tapers)):
+            tapered = frames[first : first + len(tapers), :, 0].copy()
+            tapered *= tapers[: len(tapered)]
+            np.abs(rfft(tapered), out=magnitudes[first : first + len(tapers)])
+        return magnitudes
 
     columns = [f"spectrum_{i}" for i in range(len(hz))]
     return audio.slide(compute, size=size, step=hop, columns=columns, frequencies=hz, kind="magnitudes")
