@@ -76,9 +76,9 @@ def autocorrelation(audio: Node, *, count: int = 12, size: int = 1024, hop: int 
         energies = np.column_stack([np.vecdot(always, always), np.square(ends[:, :-1])])
         return np.sqrt(np.cumsum(energies, axis=1)[:, ::-1])
 
-    def compute(windows: Block) -> Block:
+    def compute(windows: Block) -> Array:
         frames = windows[:, :, 0]
         scale = norms(frames[:, :-count], frames[:, -count:]) * norms(frames[:, count:], frames[:, count - 1 :: -1])
-        return ratio(lagged_products(frames, count)[:, 1:], scale).clip(-1, 1)
+        return np.asarray(ratio(lagged_products(frames, count)[:, 1:], scale).clip(-1, 1))
 
     return audio.slide(compute, size=size, step=hop, columns=numbered("autocorrelation", count, 1))
