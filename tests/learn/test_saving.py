@@ -23,7 +23,6 @@ from soundalike import features as F
 from soundalike import learn
 from soundalike.io.audio import read
 from soundalike.io.model_file import MANIFEST, ModelFile
-from soundalike.similarity import learned  # noqa: F401
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Search by the features of a saved estimator."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -28,15 +29,15 @@ class EuclideanSpace(Space):
 class CosineSpace(Space):
     """One minus the cosine."""
 
-    def __init__(self, signatures: Array, recordings: Array) -> None:
-        super().__init__(signatures, recordings)
-        self.vectors = self._directions(signatures[:, 0])
+    @cached_property
+    def vectors(self) -> Array:
+        return self.sketch(self.signatures)
 
     def distances(self, queries: Array) -> Array:
-        return np.asarray(np.maximum(1 - self._directions(queries[:, 0]) @ self.vectors.T, 0))
+        return np.asarray(np.maximum(1 - self.sketch(queries) @ self.vectors.T, 0))
 
-    def _directions(self, vectors: Array) -> Array:
-        return unit(vectors)
+    def sketch(self, signatures: Array) -> Array:
+        return unit(signatures[:, 0])
 
 
 class CentredSpace(CosineSpace):
@@ -47,5 +48,5 @@ class CentredSpace(CosineSpace):
         self.centre = (signatures[:, 0].sum(axis=0, dtype=np.float64) / (len(signatures) + 1)).astype(np.float32)
         super().__init__(signatures, recordings)
 
-    def _directions(self, vectors: Array) -> Array:
-        return super()._directions(vectors - self.centre)
+    def sketch(self, signatures: Array) -> Array:
+        return unit(signatures[:, 0] - self.centre)

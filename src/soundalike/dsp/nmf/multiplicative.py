@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from soundalike.dsp.devices import Tensor, like, namespace
+from soundalike.dsp.devices import Tensor, namespace
 from soundalike.dsp.nmf.cost import FLOOR, Cost, tiles
 from soundalike.dsp.nmf.lags import as_rows, correlate, delayed
 
@@ -42,17 +40,19 @@ def multiplicative_updates(
     xp = namespace(frames)
     count, bins = frames.shape[-2:]
     lags = patches.shape[-2]
-    rows, free, first_free = as_rows(patches), patches[..., fixed:, :, :], fixed * lags
-    stretches = tiles(frames, lags)
-    fit = Gradient(frames[..., stretches[0], :], cost.beta)
-    every_bin, every_frame = like(np.ones(bins), frames), like(np.ones(count), frames)
-    floor = xp.full_like(activations[..., stretches[0], :], FLOOR)  # NumPy compares arrays faster than scalars
-    gain, loss, scratch, atom_floor = (xp.full_like(rows[..., first_free:, :], FLOOR) for _ in range(4))
-    learns = free.shape[-3] > 0
+    rows, first_free = as_rows(patches), fixed * lags
+    free = rows[..., first_free:, :]
+    stretches = [(frames[..., tile, :], activations[..., tile, :]) for tile in tiles(frames, lags)]
+    fit = Gradient(stretches[0][0], cost.beta)
+    ones = xp.ones(max(count, bins), dtype=frames.dtype, device=frames.device)
+    every_bin, every_frame = ones[:bins, None], ones[None, :count]
+    # NumPy compares with an array several times faster than with a scalar.
+    floor, atom_floor = xp.full_like(stretches[0][1], FLOOR), FLOOR * ones[:bins]
+    gain, loss = xp.empty_like(free), xp.empty_like(free)
+    learns = free.shape[-2] > 0
     while True:
-        row_sums = (rows @ every_bin)[..., None]
-        for tile in stretches:
-            target, weights = frames[..., tile, :], activations[..., tile, :]
+        row_sums = rows @ every_bin
+        for position, (target, weights) in enumerate(stretches):
             pull, push = fit(target, delayed(weights, lags), rows)
             factor = correlate(pull, rows, lags)
             if push is not None:
@@ -62,26 +62,26 @@ def multiplicative_updates(
             else:
                 factor /= correlate(xp.ones_like(target[..., :1]), row_sums, lags) + cost.slope(weights)
             weights *= _power(factor, exponent)
-            xp.maximum(weights, floor[..., : tile.stop - tile.start, :], out=weights)
+            xp.maximum(weights, floor[..., : weights.shape[-2], :], out=weights)
             if learns:
                 spread = delayed(weights, lags)
                 for part, total in zip(fit(target, spread, rows), (gain, loss), strict=True):
-                    if part is not None and tile.start:
-                        total += xp.matmul(spread[..., first_free:].mT, part, out=scratch)
+                    if part is not None and position:
+                        total += spread.mT[..., first_free:, :] @ part
                     elif part is not None:
-                        xp.matmul(spread[..., first_free:].mT, part, out=total)
+                        xp.matmul(spread.mT[..., first_free:, :], part, out=total)
         if learns:
             use = loss
             if cost.beta == 1:
-                use = (every_frame @ (activations if lags == 1 else spread))[..., first_free:, None]
+                use = (every_frame @ (activations if lags == 1 else spread)).mT[..., first_free:, :]
             if cost.atom_sparsity or lags > count:  # the end of a patch may never meet a frame
                 use = use + (cost.atom_sparsity + FLOOR)
             if unit:
-                _unit_update(free, gain, use, row_sums[..., first_free:, :], scratch, exponent)
+                _unit_update(free, gain, use, row_sums[..., first_free:, :], lags, exponent)
             else:
                 gain /= use
-                free *= _power(gain, exponent).reshape(free.shape)
-            xp.maximum(free, atom_floor.reshape(free.shape), out=free)
+                free *= _power(gain, exponent)
+            xp.maximum(free, atom_floor, out=free)
         yield
 
 
@@ -93,20 +93,30 @@ def _power(factor: Tensor, exponent: float) -> Tensor:
     return factor
 
 
-def _unit_update(patches: Tensor, gain: Tensor, use: Tensor, sums: Tensor, scratch: Tensor, exponent: float) -> None:
+def _unit_update(rows: Tensor, gain: Tensor, use: Tensor, sums: Tensor, lags: int, exponent: float) -> None:
     # The factor is (gain + atoms <use, atoms>) / (use + atoms <gain, atoms>). Each side is divided
     # by its factor on atoms, which saves a pass and changes only a length that is reset below.
-    xp = namespace(patches)
-    flat = (*patches.shape[:-2], -1)
-    atoms, gain, use = patches.reshape(flat), gain.reshape(flat), use.reshape(flat)
-    along_gain = xp.linalg.vecdot(gain, atoms)[..., None]
-    along_use = xp.linalg.vecdot(use, atoms if use.shape == atoms.shape else sums.reshape(flat))[..., None]
+    xp = namespace(rows)
+    along_gain = _over_patch(xp.linalg.vecdot(gain, rows)[..., None], lags)
+    along_use = _over_patch(use * sums if use.shape[-1] == 1 else xp.linalg.vecdot(use, rows)[..., None], lags)
     gain *= 1 / along_use
-    gain += atoms
-    xp.add(patches, (use / along_gain).reshape(*patches.shape[:-1], -1), out=scratch.reshape(patches.shape))
-    gain /= scratch.reshape(flat)
-    atoms *= _power(gain, exponent)
-    atoms *= 1 / xp.sqrt(xp.linalg.vecdot(atoms, atoms))[..., None]
+    gain += rows
+    if exponent == 1:  # in this order it needs no further array, which would not stay in cache
+        gain *= rows
+        rows += use / along_gain
+        xp.divide(gain, rows, out=rows)
+    else:
+        gain /= rows + use / along_gain
+        rows *= _power(gain, exponent)
+    rows *= _over_patch(xp.linalg.vecdot(rows, rows)[..., None], lags) ** -0.5
+
+
+def _over_patch(column: Tensor, lags: int) -> Tensor:
+    """For each row of the patches, the sum of `column` over all rows of its patch."""
+    if lags == 1:
+        return column
+    by_patch = column.reshape(*column.shape[:-2], -1, lags)
+    return (by_patch.sum(axis=-1, keepdims=True) * namespace(column).ones_like(by_patch)).reshape(column.shape)
 
 
 class Gradient:
