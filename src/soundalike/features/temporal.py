@@ -74,7 +74,7 @@ def autocorrelation(audio: Node, *, count: int = 12, size: int = 1024, hop: int 
 
     def norms(always: Block, ends: Block) -> Block:
         energies = np.column_stack([np.vecdot(always, always), np.square(ends[:, :-1])])
-        return np.sqrt(np.cumsum(energies, axis=1)[:, ::-1])
+        return np.asarray(np.sqrt(np.cumsum(energies, axis=1)[:, ::-1]))
 
     def compute(windows: Block) -> Array:
         frames = windows[:, :, 0]
