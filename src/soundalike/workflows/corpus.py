@@ -72,7 +72,7 @@ def load_corpus(
     from_index: bool = False,
 ) -> Corpus:
     labels: dict[str, Label] = {}
-    for label in sorted(chosen_labels(index, table, columns, recording, from_index), key=_place):
+    for label in sorted(chosen_labels(index, table, columns, recording, from_index), key=place_of):
         name = label.file if label.start is None else f"{label.file} ({label.start} to {label.end} s, {label.label})"
         is_same = labels.setdefault(name, label) == label or label.start is not None
         require(is_same, f"{table or index.folder}: {label.file} is listed twice, with different values")
@@ -81,10 +81,10 @@ def load_corpus(
     usable = {name: label for name, label in labels.items() if len(analyses[name].spans)}
     require(usable, f"{index.folder}: none of its labelled files is usable")
     names = [each.label for each in usable.values()]
-    groups = _groups(list(usable.values()))
+    groups = source_groups(list(usable.values()))
     within_recordings = len(set(zip(names, groups, strict=True))) == len(set(names))
     try:
-        truth = GroundTruth(names, _overlap_groups(list(usable.values())) if within_recordings else groups)
+        truth = GroundTruth(names, overlap_groups(list(usable.values())) if within_recordings else groups)
     except SoundalikeError as error:
         raise SoundalikeError(f"{table or index.folder}: {error}") from None
     return Corpus(
@@ -97,15 +97,15 @@ def load_corpus(
     )
 
 
-def _place(label: Label) -> tuple[str, float]:
+def place_of(label: Label) -> tuple[str, float]:
     return label.file, clip_of(label).start
 
 
-def _groups(labels: Sequence[Label]) -> list[Hashable]:
+def source_groups(labels: Sequence[Label]) -> list[Hashable]:
     return [each.group or (each.file,) for each in labels]
 
 
-def _overlap_groups(labels: Sequence[Label]) -> list[Hashable]:
+def overlap_groups(labels: Sequence[Label]) -> list[Hashable]:
     """Groups for labels in order of place, in which stretches are together only if they share audio."""
     groups: list[Hashable] = []
     file, reach = "", 0.0

@@ -16,7 +16,7 @@ from soundalike.features.signatures import EVENT_PREFIX
 from soundalike.graph import Node
 from soundalike.io.labels import Label
 from soundalike.similarity.analysis import Analysis
-from soundalike.workflows.corpus import _groups, _overlap_groups, _place
+from soundalike.workflows.corpus import overlap_groups, place_of, source_groups
 from soundalike.workflows.model import Classifier, Head, items_of
 
 CLASS_LIMIT = 1000
@@ -62,7 +62,7 @@ class Examples:
     @classmethod
     def of(cls, analysed: Sequence[tuple[Label, Analysis]], nodes: Sequence[Node]) -> Self:
         """Those that are usable, in order of place. A label stands only for the main band of its audio."""
-        usable = sorted((pair for pair in analysed if len(pair[1].spans)), key=lambda pair: _place(pair[0]))
+        usable = sorted((pair for pair in analysed if len(pair[1].spans)), key=lambda pair: place_of(pair[0]))
         require(usable, "none of the labelled audio is usable")
         names = sorted({label.label for label, _ in usable})
         require(len(names) > 1, f"every usable example is labelled {names[0]!r}; training needs two classes or more")
@@ -74,10 +74,10 @@ class Examples:
 
     def splits(self, folds: int) -> tuple[Splits, Array]:
         """How to test, and the groups that are kept whole in doing so."""
-        names, groups = [label.label for label in self.labels], numbered(_groups(self.labels))
+        names, groups = [label.label for label in self.labels], numbered(source_groups(self.labels))
         if given := given_splits(self.labels, groups):
             return given, groups
-        splits, stretches = grouped_folds(names, groups, folds), numbered(_overlap_groups(self.labels))
+        splits, stretches = grouped_folds(names, groups, folds), numbered(overlap_groups(self.labels))
         if splits.pairs or not (within := grouped_folds(names, stretches, folds)).pairs:
             return splits, groups
         notice = "Too few recordings share a label, so stretches of one were tested on each other, which scores high."
