@@ -29,8 +29,14 @@ def write_noise(folder, count, length, rate):
 
 
 def start(folder, index):
-    arguments = [*SOUNDALIKE, "index", folder, "--index", index, "--method", "nmf", "--jobs", "2"]
+    arguments = [*SOUNDALIKE, "index", folder, "--index", index, "--method", "mfcc", "--jobs", "2"]
     return subprocess.Popen(arguments, stderr=subprocess.PIPE, start_new_session=True)
+
+
+def finish(folder, index):
+    run = start(folder, index)
+    errors = run.communicate()[1]
+    assert run.returncode == 0, errors
 
 
 def unchanged(folder, _):
@@ -52,19 +58,19 @@ def cores(folder, indexes, count=1500):
 def kills(folder, indexes):
     write_noise(folder, 300, 5, 8000)
     for seed in range(3):
-        write_long(folder / f"long{seed}.wav", 7200, seed=seed)
+        write_long(folder / f"site{2 * seed}" / "long.wav", 3600, seed=seed)
     clean, killed = indexes / "clean.db", indexes / "killed.db"
-    took = seconds(start(folder, clean).communicate)
+    finish(folder, clean)
     moments, landed = random.Random(0), 0
     for kill in range(20):
         run, before = start(folder, killed), saved_parts(killed)
         if kill % 4:  # most kills fall amid the work, and the rest in the start-up
             wait_until(lambda run=run, before=before: run.poll() is not None or saved_parts(killed) > before)
-        time.sleep(moments.uniform(0, took / 40))
+        time.sleep(moments.uniform(0, 0.02 if kill % 4 else 0.5))
         landed += run.poll() is None
         run.kill() if kill % 2 or run.returncode is not None else os.killpg(run.pid, signal.SIGKILL)
         run.communicate()
-    start(folder, killed).communicate()
+    finish(folder, killed)
     same = contents(killed) == contents(clean)
     row(f"the index after {landed} kills, against a clean run", "identical" if same else "different", "identical", same)
 

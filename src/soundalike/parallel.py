@@ -30,6 +30,9 @@ _ONE_THREAD = dict.fromkeys(
 # glibc would otherwise hand each freed array back to the kernel, and fault its pages in again for the next.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 
+# loky would otherwise take the loading of a large library for a leak, and restart the worker with a warning.
+_ALLOW_GROWTH = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
+
 AHEAD = 4
 """Tasks handed out for each worker, so that none waits for its next."""
 
@@ -135,26 +138,41 @@ def _until_a_worker_dies(
     # loky, unlike multiprocessing, needs no `__main__` guard and carries features defined in a notebook.
     import loky
 
+    lost = BrokenExecutor, loky.process_executor.ShutdownExecutorError  # another thread may stop the shared pool
     pool = loky.get_reusable_executor(
-        count, env=_ONE_THREAD | _KEEP_MEMORY, initializer=_follow_parent, initargs=(os.getpid(),)
+        count, env=_ONE_THREAD | _KEEP_MEMORY | _ALLOW_GROWTH, initializer=_follow_parent, initargs=(os.getpid(),)
     )
     running: dict[Future[Outcome], Task] = {}
     try:
         while True:
             for task in islice(waiting, AHEAD * count - len(running)):
                 try:
-                    running[pool.submit(work, task)] = task
-                except BrokenExecutor:
+                    with _ctrl_c_deferred():
+                        running[pool.submit(work, task)] = task
+                except lost:
                     return [*running.values(), task]
             if not running:
                 return []
             for future in _finished(running, stop):
-                if isinstance(future.exception(), BrokenExecutor):
+                if isinstance(future.exception(), lost):
                     return list(running.values())
                 yield running.pop(future), future.result()
     finally:
         if running:
             pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """Workers that start in the block inherit this, so Ctrl-C cannot catch one before it is ready."""
+    if os.name != "posix":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _follow_parent(parent: int) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from soundalike.parallel import check_stop, cores, in_threads
 
-PIECE = 2**26
+PIECE = 2**24
 
 
 class Stamp(NamedTuple):

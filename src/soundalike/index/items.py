@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,8 +43,10 @@ def computed_items(
     total, done = sum(sizes.values()), 0.0
 
     def parts() -> Iterator[Part]:
+        plan_once = lru_cache(1)(plan)  # for all the spans of a file
         for clip, size in sizes.items():
-            planned, count = plan(clip, size, ITEMS)
+            whole, count = plan_once(Clip(clip.path), size, ITEMS)
+            planned, count = replace(clip, seek_table=whole.seek_table), 1 if clip.start or clip.end else count
             yield from (Part(planned, nodes, ITEMS, number, count) for number in range(count))
 
     found: defaultdict[Clip, dict[int, Analysis]] = defaultdict(dict)

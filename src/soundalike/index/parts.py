@@ -37,8 +37,8 @@ class Outcome(NamedTuple):
 
 
 def plan(clip: Clip, size: int, cutting: Cutting, stop: Event | None = None) -> tuple[Clip, int]:
-    """How many parts to cut a clip into, which depends on its file alone, and the clip made quick to seek in."""
-    if size < SMALL or clip.start or clip.end is not None:
+    """How many parts to cut a whole file into, which depends on the file alone, and the clip made quick to seek in."""
+    if size < SMALL:
         return clip, 1
     try:
         with Decoder.of(clip) as decoder:
