@@ -7,7 +7,7 @@ from sounds import noise, write
 
 import soundalike as sa
 from soundalike.index import sketches
-from soundalike.similarity import Space, nmf, scene
+from soundalike.similarity import Space, bof, nmf, scene
 from soundalike.similarity.sketching import Quantiser
 
 
@@ -17,7 +17,7 @@ def large(monkeypatch):
 
     def apply():
         monkeypatch.setattr(sketches, "LARGE", 5)
-        for space in (Space, scene.VectorSpace, nmf.AtomSpace):
+        for space in (Space, scene.VectorSpace, nmf.AtomSpace, bof.MixtureSpace):
             monkeypatch.setattr(space, "shortlist", 24)
 
     return apply

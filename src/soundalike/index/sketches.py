@@ -20,7 +20,7 @@ from soundalike.index.database import Database
 from soundalike.parallel import batches, in_threads
 from soundalike.similarity import Method, Space
 from soundalike.similarity.collection import Collection
-from soundalike.similarity.sketching import Quantiser
+from soundalike.similarity.sketching import Quantiser, regressed
 
 LARGE = 10_000
 """An index of more segments than this is searched through its codes."""
@@ -115,8 +115,11 @@ class Sketch:
 
     def shortlist(self, queries: Array, allowed: Array, count: int) -> Array:
         """The `count` allowed segments whose codes are nearest to any of the signatures `queries`, unranked."""
-        codes = self.collection.signatures[:, 0]
-        nearness = self.sketcher.quantiser.nearness(self.sketcher.space.sketch(queries), codes, self._lengths)
+        codes, sketcher = self.collection.signatures[:, 0], self.sketcher
+        if sketcher.space.is_linear:
+            nearness = regressed(codes, sketcher.encode(sketcher.reference), sketcher.space.distances(queries).T)
+        else:
+            nearness = sketcher.quantiser.nearness(sketcher.space.sketch(queries), codes, self._lengths)
         nearness[~allowed] = np.inf
         count = min(count, int(np.count_nonzero(allowed)))
         return np.sort(np.argpartition(nearness, count - 1)[:count])

@@ -25,6 +25,9 @@ class Space(ABC):
     shortlist = 5000
     """In a large index, how many segments a search takes from the sketches and compares exactly."""
 
+    is_linear = False
+    """Whether a query's distances are better told from sketches by regression than by their own distances."""
+
     def __init__(self, signatures: Array, recordings: Array) -> None:
         self.signatures, self.recordings = signatures, recordings
 

@@ -39,7 +39,8 @@ def nmf(
 
 
 class AtomSpace(Space):
-    shortlist = 10_000
+    shortlist = 30_000
+    is_linear = True  # a distance is a mean over query atoms, and the sketch holds that term for each anchor
 
     def __init__(self, signatures: Array, recordings: Array, symmetric: bool = False) -> None:
         super().__init__(signatures, recordings)

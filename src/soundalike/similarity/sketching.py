@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.parallel import batches
+from soundalike.parallel import batches, in_threads
 
 WIDTH = 128
 """Bytes in a code at most."""
 
-TILE = 2048
+TILE = 1024
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,28 @@ class Quantiser:
     def nearness(self, queries: Array, codes: Array, lengths: Array) -> Array:
         """Each code's squared distance from the nearest of the vectors `queries`."""
         projected = self.project(queries)
-        weights, products = (-2 * projected * self.steps).T, np.empty((len(codes), len(queries)), np.float32)
-        for some in batches(len(codes), TILE):
-            np.matmul(codes[some].astype(np.float32), weights, out=products[some])
-        products += np.vecdot(projected, projected)
-        return np.asarray((products.min(axis=1) if len(queries) > 1 else products[:, 0]) + lengths)
+        return np.asarray(_least(codes, (-2 * projected * self.steps).T, np.vecdot(projected, projected)) + lengths)
+
+
+def regressed(codes: Array, known_codes: Array, known_distances: Array) -> Array:
+    """Each code's distance from the nearest query, by a linear fit to some known (codes, queries) distances."""
+    centre = known_codes.mean(axis=0)
+    centred, mean = known_codes - centre, known_distances.mean(axis=0)
+    weights = np.linalg.solve(centred.T @ centred + len(centred) * np.eye(len(centre)), centred.T @ known_distances)
+    return _least(codes, weights, mean - centre @ weights)
+
+
+def _least(codes: Array, weights: Array, offsets: Array) -> Array:
+    """The least of `codes` @ `weights` + `offsets` in each row."""
+    weights, offsets = weights.astype(np.float32), offsets.astype(np.float32)
+    least = np.empty(len(codes), np.float32)
+
+    def fill(run: slice) -> None:
+        widened = np.empty((TILE, codes.shape[1]), np.float32)
+        for start in range(run.start, run.stop, TILE):
+            tile = codes[start : min(start + TILE, run.stop)]
+            widened[: len(tile)] = tile
+            least[start : start + len(tile)] = (weights.T @ widened[: len(tile)].T + offsets[:, None]).min(axis=0)
+
+    in_threads(fill, batches(len(codes), 256 * TILE))
+    return least
