@@ -132,7 +132,8 @@ def decode(files):
 
 
 if __name__ == "__main__":
-    rows = [*sorted(feature_rows(), key=lambda row: row[:2]), *learner_rows(), *selection_rows()]
+    rows = [*sorted(feature_rows(), key=lambda row: row[:2]), *sorted(learner_rows(), key=lambda row: row[0])]
+    rows += selection_rows()
     rows = [row for row in rows if any(word in f"{row[0]} {row[1]}" for word in sys.argv[1:] or [""])]
     with (dataset("esc10") / "labels.csv").open() as table, scratch() as folder:
         clips = list(csv.DictReader(table))

@@ -2,21 +2,36 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.features.pretrained import CLAP
 from soundalike.features.pretrained import embedding as embedded
 from soundalike.io.encoders import Encoder
-from soundalike.similarity.learned import CentredSpace, CosineSpace
+from soundalike.similarity.learned import CosineSpace
 from soundalike.similarity.method import Method, method
+from soundalike.similarity.vectors import Scaling
 
 
 @method
 def embedding(*, model: Path | str = CLAP, layer: int | None = None) -> Method:
     """Cosine distance between the embeddings of a pretrained encoder, named on Hugging Face or saved in a folder."""
     # CLAP was trained on the plain cosine between sound and text.
-    space = CosineSpace if Encoder(str(model)).reads_text else CentredSpace
+    space = CosineSpace if Encoder(str(model)).reads_text else ScaledSpace
     return Method(embedded(model=model, layer=layer), space)
+
+
+class ScaledSpace(CosineSpace):
+    """The cosine once each column is scaled across the collection: a hidden layer's units differ widely in spread."""
+
+    def __init__(self, signatures: Array, recordings: Array) -> None:
+        super().__init__(signatures, recordings)
+        alike = np.ones(signatures.shape[-1])
+        self.scaling = Scaling(signatures[:, 0], blocks=alike, weights=alike)
+
+    def sketch(self, signatures: Array) -> Array:
+        return self.scaling(signatures[:, 0])
 
 
 def text_signature(method: Method, text: str) -> Array:
