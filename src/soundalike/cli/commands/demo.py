@@ -19,10 +19,11 @@ def demo(folder: Path, as_json: bool) -> None:
     output.notice(f"Made and indexed {len(FILES)} scenes in {folder}: {', '.join(SCENES)}.")
     if as_json:
         output.print_json(result.evaluation.scores)
-        return
-    click.echo(f"\nWhat sounds like {QUERY}?")
-    output.print_hits(result.hits)
-    click.echo("\nHow often does each method find the same kind of scene?")
-    output.print_table(result.evaluation.table())
+    else:
+        click.echo(f"\nWhat sounds like {QUERY}?")
+        output.print_hits(result.hits)
+        click.echo("\nHow often does each method find the same kind of scene?")
+        output.print_table(result.evaluation.table())
     output.notice("")
     output.notice(f"Try another: soundalike search {shlex.quote(str(folder))} rain/rain-1.wav")
+    output.notice(f"See and hear it in your browser: soundalike explore {shlex.quote(str(folder))}")

@@ -1,0 +1,63 @@
+"""Spectrograms for the eye: a fixed number of cells, whatever the length of the sound."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from soundalike.arrays import Array
+from soundalike.dsp.scales import hz_to_mel, mel_to_hz
+from soundalike.dsp.windows import periodic_window
+
+Scale = Literal["mel", "linear"]
+
+_RAMP = [(9, 10, 24), (30, 24, 74), (88, 32, 118), (168, 48, 112), (234, 96, 72), (252, 176, 84), (255, 248, 208)]
+PALETTE = np.array([np.interp(np.linspace(0, 6, 256), range(7), part) for part in zip(*_RAMP, strict=True)], np.uint8).T
+"""(256, 3) colours from quiet to loud, of steadily rising lightness."""
+
+
+def band_edges(low: float, high: float, rows: int, scale: Scale) -> Array:
+    """The frequencies between which each of `rows` lies. "mel" is even in ln(1 + f / 700)."""
+    if scale == "linear":
+        return np.linspace(low, high, rows + 1)
+    return mel_to_hz(np.linspace(*hz_to_mel([low, high], "htk"), rows + 1), "htk")
+
+
+def window_size(samples_per_column: float, rate: int, edges: Array) -> int:
+    """A power of two that blurs about as many columns as rows."""
+    balanced = np.sqrt(2 * samples_per_column * rate / np.median(np.diff(edges)))
+    return int(2 ** np.clip(np.round(np.log2(max(balanced, 1))), 7, 12))
+
+
+def cell_powers(samples: Array, rate: int, columns: int, edges: Array, size: int) -> Array:
+    """(columns, rows) power per bin. A cell takes its strongest frame, so that no click falls between columns.
+
+    `samples` has a margin of `size` / 2 before and after the stretch that is shown.
+    """
+    from scipy.fft import rfft
+
+    length = len(samples) - size
+    each = int(np.ceil(1.5 * length / columns / size)) or 1
+    starts = ((np.arange(columns * each) + 0.5) * length / (columns * each)).astype(int)
+    frames = sliding_window_view(samples, size)[starts]
+    frames -= frames.mean(axis=1, keepdims=True)
+    frames *= periodic_window("hann", size)
+    spectra = np.abs(rfft(frames)).reshape(columns, each, -1).max(axis=1)
+    return np.asarray(spectra**2 @ _rows_of_bins(edges * size / rate, spectra.shape[1]))
+
+
+def _rows_of_bins(edges: Array, bins: int) -> Array:
+    """(bins, rows) weights: a mean over each row's bins, or an interpolation where rows are finer than bins."""
+    centres, reach = (edges[1:] + edges[:-1]) / 2, np.maximum(np.diff(edges), 1)
+    weights = np.maximum(1 - np.abs(np.arange(bins)[:, None] - centres) / reach, 0)
+    return np.asarray(weights / weights.sum(axis=0).clip(1), dtype=np.float32)
+
+
+def shades(powers: Array, edges: Array) -> Array:
+    """(rows, columns) levels from 0 to 255, the highest frequency first, over at most 75 dB below the loudest cell."""
+    tilt = ((edges[1:] + edges[:-1]) / 2 + 100) ** 0.75  # 2.25 dB an octave, or rumble would outshine everything
+    levels = 10 * np.log10(powers * tilt + 1e-30)
+    top = max(levels.max(), -120)
+    audible = levels[levels > top - 75]
+    floor = min(np.quantile(audible, 0.08), top - 35) if audible.size else top - 75
+    return np.asarray(255 * ((levels - floor) / (top - floor)).clip(0, 1), dtype=np.uint8).T[::-1]

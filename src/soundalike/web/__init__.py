@@ -1,0 +1,1 @@
+"""The explorer: a JSON API over the library, and the page that uses it."""

@@ -1,0 +1,42 @@
+"""The folder's recordings, by name and by id."""
+
+from contextlib import suppress
+from threading import Lock
+from time import monotonic
+
+from soundalike.errors import SoundalikeError
+from soundalike.index import Index, Recording
+from soundalike.io.folders import find_audio
+from soundalike.web.indexing import Indexing
+
+WAITING = ("not indexed yet", "not fully indexed yet")
+
+
+class Catalogue:
+    def __init__(self, index: Index, indexing: Indexing) -> None:
+        self._index, self._indexing, self._turn = index, indexing, Lock()
+        self._listed: list[str] = []
+        self._runs, self._due = -1, 0.0
+        self.revision = -1
+        self.by_name: dict[str, Recording] = {}
+        self.by_id: dict[str, Recording] = {}
+
+    def current(self) -> "Catalogue":
+        """Itself, read again if the index has changed. During indexing it may lag, so as not to slow that."""
+        with self._turn:
+            revision, began = self._index.store.settings().revision if self._index.exists else 0, monotonic()
+            is_new_run = self._runs != self._indexing.runs
+            if is_new_run:
+                self._runs, self._listed = self._indexing.runs, []
+                with suppress(SoundalikeError):
+                    self._listed = find_audio(self._index.folder)
+            if is_new_run or (revision != self.revision and (began >= self._due or not self._indexing.is_running)):
+                known = self._index.recordings()
+                waiting = {file: Recording(file, problem=WAITING[0]) for file in self._listed if file not in known}
+                self.by_name = dict(sorted((known | waiting).items())) if waiting else known
+                self.by_id = {each.id: each for each in self.by_name.values()}
+                self.revision, self._due = revision, began + 10 * (monotonic() - began)
+            return self
+
+    def named(self, file: str) -> Recording:
+        return self.by_name.get(file) or Recording(file)

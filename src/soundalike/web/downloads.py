@@ -1,0 +1,31 @@
+"""Send what the library writes to disk as one download."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response
+
+_NAMES = {"csv": "{}.csv", "raven": "{}.selections.txt", "audacity": "{}-audacity", "clips": "{}-clips"}
+
+
+def download(write: Callable[[Path], object], name: str) -> Response:
+    """The file that `write` makes at a path called `name`, or a zip file if it makes a folder."""
+    with ExitStack() as resources:
+        path = Path(resources.enter_context(TemporaryDirectory(prefix="soundalike-"))) / name
+        write(path)
+        if path.is_dir():
+            path = Path(shutil.make_archive(str(path), "zip", path))
+        return FileResponse(path, filename=path.name, background=BackgroundTask(resources.pop_all().close))
+
+
+def exported(export: Callable[[Path, str], object], what: str, format: str | None) -> Response:
+    def write(path: Path) -> None:
+        export(path, format or "csv")
+        if not path.exists():
+            path.mkdir()
+
+    return download(write, _NAMES.get(format or "csv", "{}").format(what))

@@ -1,0 +1,50 @@
+"""One recording or dropped file: what it is, how it looks and how it sounds."""
+
+from dataclasses import replace
+from typing import cast
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from soundalike.dsp.sonogram import Scale
+from soundalike.similarity.analysis import SEGMENT, as_analysed
+from soundalike.web.exchange import Values, raw_route, route
+from soundalike.web.explorer import Explorer
+from soundalike.workflows import listening
+
+
+@route("GET", "/api/audio/{audio}")
+def details(explorer: Explorer, values: Values) -> object:
+    audio, clip = values.text("audio"), explorer.clip(values)
+    known = explorer.recording(audio)
+    seconds, rate = (known.seconds, known.rate) if known.seconds else listening.measured(clip)
+    shift = listening.playing_shift(known) if known.segments else as_analysed(replace(clip, end=SEGMENT)).shift
+    is_dropped = audio in explorer.uploads.by_id
+    return {**vars(known), "id": audio, "seconds": seconds, "rate": rate, "shift": shift, "is_dropped": is_dropped}
+
+
+@route("GET", "/api/audio/{audio}/picture")
+def picture(explorer: Explorer, values: Values) -> object:
+    size, scale = (values.whole("width", 800), values.whole("height", 256)), cast(Scale, values.text("scale") or "mel")
+    shades = listening.spectrogram(explorer.clip(values), *size, values.band(), scale)
+    return Response(listening.as_png(shades), media_type="image/png")
+
+
+@route("GET", "/api/audio/{audio}/sound")
+def sound(explorer: Explorer, values: Values) -> object:
+    samples = listening.playable(explorer.clip(values), values.number("slow") or 1, values.band())
+    return Response(listening.as_wav(samples), media_type="audio/wav")
+
+
+@route("GET", "/api/audio/{audio}/events")
+def events(explorer: Explorer, values: Values) -> object:
+    return [vars(event) for event in listening.salient_events(explorer.clip(values))]
+
+
+async def upload(explorer: Explorer, request: Request) -> object:
+    audio = await explorer.uploads.add(request, request.query_params.get("name", "")[:255] or "the dropped file")
+    return await run_in_threadpool(details, explorer, Values({"audio": audio}))
+
+
+raw_route("POST", "/api/audio", upload)

@@ -1,0 +1,108 @@
+"""Labels, and the classifier that is trained on them."""
+
+from collections import Counter
+from typing import Any
+
+from soundalike.errors import require
+from soundalike.index.filters import labelled
+from soundalike.io.labels import Label
+from soundalike.web.downloads import download, exported
+from soundalike.web.exchange import NotFoundError, Values, route
+from soundalike.web.explorer import Explorer
+from soundalike.workflows.grouping import known_labels
+
+LONGEST_NAME = 200
+
+
+def _counts(labels: list[Label]) -> list[dict[str, Any]]:
+    """In order of first use, so that a label keeps its number key."""
+    counts = Counter(each.label for each in sorted(labels, key=lambda each: each.id or 0) if each.label)
+    return [{"name": name, "count": count} for name, count in counts.items()]
+
+
+def _label(explorer: Explorer, values: Values) -> Label:
+    name = (values.text("label") or "").strip()
+    is_text = 0 < len(name) <= LONGEST_NAME and not any("\ud800" <= sign <= "\udfff" or sign < " " for sign in name)
+    require(is_text, f"a label is 1 to {LONGEST_NAME} characters on one line")
+    require(values.text("audio") not in explorer.uploads.by_id, "only the folder's own recordings can be labelled")
+    file, band = explorer.recording(values.text("audio")).file, values.band() or (None, None)
+    span = values.number("start"), values.number("end")
+    return Label(file, name, values.text("group"), values.text("fold"), *span, *band, values.text("split"))
+
+
+@route("GET", "/api/labels/names")
+def names(explorer: Explorer, _: Values) -> object:
+    stored = explorer.index.labels.all()
+    return {"stored": _counts(stored), "folder": [] if stored else _counts(known_labels(explorer.index))}
+
+
+@route("POST", "/api/labels/find")
+def find(explorer: Explorer, values: Values) -> object:
+    files = {explorer.recording(str(audio)).file for audio in values.each("audio")}
+    return explorer.described(label for file in sorted(files) for label in explorer.index.labels.all(file))
+
+
+@route("GET", "/api/labels")
+def listed(explorer: Explorer, values: Values) -> object:
+    wanted = values.each("label")
+    found = [each for each in explorer.index.labels.all() if not wanted or each.label in wanted]
+    return explorer.described(sorted(found, key=lambda each: -(each.id or 0))[: values.whole("k", len(found))])
+
+
+@route("POST", "/api/labels")
+def change(explorer: Explorer, values: Values) -> object:
+    new, unwanted = [_label(explorer, Values(each)) for each in values.each("add")], values.wholes("remove")
+    if values.flag("from_folder"):
+        new += explorer.index.labels.known()
+    added = explorer.index.labels.add(new) if new else []
+    removed = explorer.index.labels.remove(unwanted) if unwanted else []
+    return {"added": explorer.described(added), "removed": explorer.described(removed)}
+
+
+@route("GET", "/api/labels/export")
+def export(explorer: Explorer, values: Values) -> object:
+    return exported(explorer.index.labels.export, "labels", values.text("format"))
+
+
+@route("GET", "/api/labels/queue")
+def queue(explorer: Explorer, values: Values) -> object:
+    survey = explorer.survey(shift=values.whole("shift", 0))[1]
+    unlabelled = ~labelled(survey.collection, explorer.index.labels.all())
+    return explorer.described(survey.varied(values.whole("k", 50, 1000), unlabelled))
+
+
+@route("POST", "/api/model")
+def train(explorer: Explorer, values: Values) -> object:
+    from soundalike.workflows.suggestions import suggest, train_on_index
+
+    training = train_on_index(explorer.index, jobs=explorer.jobs)
+    explorer.trained = training, suggest(explorer.index, training.model)
+    return model(explorer, values)
+
+
+@route("GET", "/api/model")
+def model(explorer: Explorer, _: Values) -> object:
+    if not explorer.trained:
+        return None
+    training, scores = explorer.trained[0], explorer.trained[0].scores
+    return {
+        "classes": list(training.model.classes),
+        "accuracy": scores and scores.accuracy,
+        "recall": scores and {name: each.recall for name, each in scores.classes.items()},
+        "notices": [*training.notices, *(f"{file}: {cause}" for file, cause in training.problems.items())],
+    }
+
+
+@route("GET", "/api/model/suggestions")
+def suggestions(explorer: Explorer, values: Values) -> object:
+    if not explorer.trained:
+        raise NotFoundError("no classifier has been trained yet")
+    found, k = explorer.trained[1], values.whole("k", 50, 1000)
+    return explorer.described(found.most_certain(k) if values.flag("certain") else found.least_certain(k))
+
+
+@route("GET", "/api/model/file")
+def model_file(explorer: Explorer, _: Values) -> object:
+    if not explorer.trained:
+        raise NotFoundError("no classifier has been trained yet")
+    return download(explorer.trained[0].model.save, "classifier.model")

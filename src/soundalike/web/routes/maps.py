@@ -1,0 +1,51 @@
+"""The map, with its clusters and unusual segments."""
+
+import numpy as np
+
+from soundalike.web.exchange import NotFoundError, Values, route
+from soundalike.web.explorer import Explorer
+from soundalike.workflows.grouping import group
+from soundalike.workflows.survey import Segment, Survey
+
+GRID = 2**15
+
+
+def _kept(explorer: Explorer, values: Values) -> Survey:
+    if survey := explorer.surveys.get(values.text("key") or ""):
+        return survey
+    raise NotFoundError("this map is out of date; reload the page")
+
+
+@route("GET", "/api/map")
+def layout(explorer: Explorer, values: Values) -> object:
+    revision = explorer.catalogue.revision
+    key, survey = explorer.survey(values.text("method"), values.whole("shift", 0), values.whole("clusters", 0))
+
+    def placed(segments: list[Segment]) -> list[object]:
+        pairs = zip(explorer.described(segments), segments, strict=True)
+        return [{**described, "point": survey.position(segment)} for described, segment in pairs]
+
+    x, y = np.rint(survey.places.T * GRID).astype(int).tolist()
+    return {
+        "key": key,
+        "revision": revision,
+        "shift": survey.shift,
+        "shifts": survey.shifts,
+        "grid": GRID,
+        "x": x,
+        "y": y,
+        "clusters": placed([*survey.clusters()]),
+        "unusual": placed([*survey.unusual(12)]),
+    }
+
+
+@route("GET", "/api/map/{key}/groups")
+def groups(explorer: Explorer, values: Values) -> object:
+    found = group(explorer.index, _kept(explorer, values), values.text("by") or "cluster")
+    return {"names": found.names, "values": found.values.tolist()}
+
+
+@route("POST", "/api/map/{key}/segments")
+def segments(explorer: Explorer, values: Values) -> object:
+    survey = _kept(explorer, values)
+    return explorer.described(survey.segments(np.array(values.wholes("points", len(survey.places) - 1), int)))

@@ -1,0 +1,41 @@
+export const number = (value) => value.toLocaleString("en");
+
+export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+export const two = (value) => String(value).padStart(2, "0");
+
+/** Seconds into a recording, as 1:05 or 2:01:05.25. */
+export function offset(seconds, digits = 0) {
+  const [whole, fraction] = seconds.toFixed(digits).split(".");
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}${fraction ? `.${fraction}` : ""}`;
+}
+
+export function span({ start, end }) {
+  if (end === null || end === undefined) return "whole file";
+  const digits = end - start < 1 ? 2 : end - start < 4.5 ? 1 : 0;
+  return `${offset(start ?? 0, digits)}–${offset(end, digits)}`;
+}
+
+export function duration(seconds) {
+  if (seconds < 120) return `${+seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${number(+(seconds / 3600).toFixed(1))} h`;
+}
+
+export const hertz = (hz) => (hz < 1000 ? `${Math.round(hz)} Hz` : `${+(hz / 1000).toFixed(hz < 10_000 ? 2 : 1)} kHz`);
+
+export const band = ({ low, high }) => (high ? `${hertz(low ?? 0)} – ${hertz(high)}` : "");
+
+// Times are shown on the recorder's own clock, so they are read and written as if in UTC.
+const wall = (text) => new Date(`${text.slice(0, 19)}${text.length > 10 ? "Z" : ""}`);
+const DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
+
+export const day = (text) => DAY.format(wall(text));
+
+export const moment = (text) => (text ? `${day(text)}, ${text.slice(11, 16)}` : "");
+
+export const clock = (text, seconds) => new Date(+wall(text) + 1000 * seconds).toISOString().slice(11, 19);
+
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");

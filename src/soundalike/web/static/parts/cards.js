@@ -1,0 +1,91 @@
+// A segment as a card: its spectrogram, which plays when pressed, where it is from, and what can be done with it.
+
+import { pictureOf } from "../lib/api.js";
+import { button, debounced, fill, h, icon } from "../lib/dom.js";
+import { band, joined, moment, span } from "../lib/format.js";
+import { arrowsMove } from "../lib/keys.js";
+import * as labels from "../lib/labels.js";
+import * as player from "../lib/player.js";
+import { link, spanOf } from "../lib/route.js";
+import { askForLabel } from "./labelling.js";
+
+export const recordingLink = (segment) => link("recording", spanOf(segment));
+
+/** A file's name, of which the folder is cut short first. */
+export function fileName(file) {
+  const cut = file.lastIndexOf("/") + 1;
+  return [cut > 0 && h("span.folder", {}, file.slice(0, cut)), h("span.base", {}, file.slice(cut))];
+}
+
+export const whereabouts = (segment) => joined(span(segment), band(segment), moment(segment.time), segment.site);
+
+export function thumbnail(segment, values = { width: 320, height: 112 }) {
+  const image = h("img", { alt: "", loading: "lazy", draggable: false });
+  image.onload = () => image.classList.add("loaded");
+  image.onerror = () => image.replaceWith(h("span.missing", {}, "Cannot be read"));
+  image.src = pictureOf(segment, values);
+  return image;
+}
+
+export function playable(segment, ...overlays) {
+  const cursor = h(".cursor");
+  const follow = (time) => {
+    face.setAttribute("aria-pressed", time !== null);
+    cursor.style.left = `${(100 * (time - segment.start)) / (segment.end - segment.start)}%`;
+  };
+  let isHovered = false;
+  const prepare = debounced(() => isHovered && player.prepare(segment), 80);
+  const face = h(
+    "button.face",
+    {
+      type: "button",
+      "aria-label": `Play ${segment.file}, ${span(segment)}`,
+      "aria-pressed": false,
+      onclick: () => player.toggle(face, segment, follow),
+      onpointerenter: () => prepare((isHovered = true)),
+      onpointerleave: () => (isHovered = false),
+    },
+    thumbnail(segment),
+    cursor,
+    h("span.knob", {}, icon("play"), icon("stop")),
+    segment.shift > 1 && h("span.badge.slowed", {}, `${segment.shift}× slower`),
+    overlays,
+  );
+  return face;
+}
+
+/** `heading` goes above the picture, `badge` on it, and `actions` before the usual two. */
+export function card(segment, { heading, badge, actions } = {}) {
+  const quiet = { bare: true, kind: "quiet" };
+  return h(
+    "article.card",
+    {},
+    heading && h("header", {}, heading),
+    playable(segment, badge && h("span.badge", {}, badge), h("span.chips")),
+    h(
+      "footer",
+      {},
+      h("a.file", { href: recordingLink(segment), title: segment.file, "aria-keyshortcuts": "o" }, fileName(segment.file)),
+      h(".where", {}, whereabouts(segment)),
+      h(
+        ".actions",
+        {},
+        actions,
+        button("Find similar", link("search", spanOf(segment)), { icon: "search", key: "s", ...quiet }),
+        !segment.is_dropped && button("Label", () => askForLabel([segment]), { icon: "tag", key: "l", ...quiet }),
+      ),
+    ),
+  );
+}
+
+/** Cards that show their labels. `extras` gives the options of `card` for a segment and its position. */
+export function cards(segments, signal, extras = () => ({})) {
+  const each = segments.map((segment, at) => card(segment, extras(segment, at)));
+  labels.watch(segments, signal, (found) =>
+    segments.forEach((segment, at) => {
+      const names = new Set(found.filter((label) => labels.overlaps(label, segment)).map(({ label }) => label));
+      fill(each[at].querySelector(".chips"), [...names].map((name) => h("span.chip", {}, name)));
+    }),
+  );
+  return arrowsMove(h(".cards", {}, each), ".card", (item) => item.querySelector(".face"));
+}

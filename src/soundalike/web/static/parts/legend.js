@@ -1,0 +1,43 @@
+// How the map's points are coloured, and the key to those colours.
+
+import { h } from "../lib/dom.js";
+import { number, two } from "../lib/format.js";
+import { distinct, NO_GROUP, ofHour } from "./colours.js";
+
+const LISTED = 40;
+const CAPTIONED = 20;
+
+export const swatch = (colour) => h("span.swatch", { style: { background: colour } });
+
+/** Colour a scatter by the server's groups, and return the legend. Pressing an entry calls `select` with its points. */
+export function colourBy(scatter, by, { names, values }, select) {
+  const members = [...names, null].map(() => []);
+  scatter.groups = Uint32Array.from(values, (value) => (value < 0 ? names.length : value));
+  scatter.groups.forEach((group, point) => members[group].push(point));
+  scatter.colours = [...names.map((_, at) => (by === "hour" ? ofHour : distinct)(at)), NO_GROUP];
+  const rest = { label: "No label", hour: "No time", site: "No site" }[by] ?? "No folder";
+  const entries = [...names, rest].map((name, at) => ({ name, points: members[at], colour: scatter.colours[at] }));
+  const named = entries.slice(0, -1).filter(({ points }) => points.length);
+  const isCaptioned = by !== "hour" && named.length <= CAPTIONED;
+  scatter.captions = isCaptioned ? named.map(({ name, points }) => caption(scatter, points, name.replace(/^Cluster /, ""))) : [];
+  scatter.draw();
+
+  const choose = ({ name, points }) => ({ type: "button", title: `Select ${name}`, onclick: () => select(points) });
+  const entry = (each) => h("button.entry", choose(each), swatch(each.colour), h("span", {}, each.name), h("small", {}, number(each.points.length)));
+  const others = entries.at(-1).points.length > 0 && entry(entries.at(-1));
+  if (by === "hour") {
+    const hours = entries.slice(0, -1).map((each) => h("button", { ...choose(each), "aria-label": each.name, style: { background: each.colour } }));
+    return [h(".day-key", {}, h("div", {}, hours), h("div", {}, [0, 6, 12, 18, 24].map((hour) => h("small", {}, `${two(hour)}:00`)))), others];
+  }
+  const largest = new Set([...named].sort((a, b) => b.points.length - a.points.length).slice(0, LISTED));
+  return [named.filter((each) => largest.has(each)).map(entry), named.length > LISTED && h("small", {}, `and ${number(named.length - LISTED)} more`), others];
+}
+
+/** A group's name, where its points are densest. */
+function caption({ x, y }, points, text) {
+  const sample = points.filter((_, at) => at % Math.ceil(points.length / 150) === 0);
+  const near = (i) => sample.filter((j) => Math.hypot(x[i] - x[j], y[i] - y[j]) < 0.09);
+  const densest = sample.map(near).reduce((best, each) => (each.length > best.length ? each : best));
+  const mean = (along) => densest.reduce((sum, i) => sum + along[i], 0) / densest.length;
+  return { x: mean(x), y: mean(y), text: text.length > 24 ? `${text.slice(0, 23)}…` : text };
+}

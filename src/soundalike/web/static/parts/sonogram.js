@@ -1,0 +1,98 @@
+// A spectrogram with axes, a playing cursor, and boxes drawn over it.
+
+import { pictureOf } from "../lib/api.js";
+import { clamp, fill, h } from "../lib/dom.js";
+import { frequencyAxis, timeTicks } from "./axes.js";
+
+export class Sonogram {
+  #layers = new Map();
+  #shown = null; // the picture on the screen, and what it is of
+  #isLoading = false;
+  #time = null;
+
+  /** Of a stretch of a recording whose sample rate is `rate`. */
+  constructor({ audio, start, end, rate, shift }, signal) {
+    Object.assign(this, { audio, from: start, to: end, top: rate / 2, scale: shift > 1 ? "linear" : "mel", signal });
+    this.boxes = h(".boxes");
+    this.cursor = h(".cursor", { hidden: true });
+    this.plot = h(".plot", {}, this.boxes, this.cursor);
+    this.times = h(".times", { "aria-hidden": true });
+    this.frequencies = h(".frequencies", { "aria-hidden": true });
+    this.element = h(".sonogram", {}, this.frequencies, this.plot, this.times);
+    const resizing = new ResizeObserver(() => this.draw());
+    resizing.observe(this.plot);
+    signal.addEventListener("abort", () => resizing.disconnect());
+  }
+
+  get axis() {
+    return frequencyAxis(this.scale, this.top);
+  }
+
+  /** Change any of `audio`, `from`, `to`, `top` and `scale`. */
+  show(changes) {
+    Object.assign(this, changes);
+    this.draw();
+  }
+
+  /** Replace one layer of boxes. Each is {start, end, low, high, element}; without a band it has the full height. */
+  mark(layer, boxes) {
+    this.#layers.set(layer, boxes);
+    fill(this.boxes, [...this.#layers.values()].flat().map((box) => this.#place(box)));
+  }
+
+  follow(time) {
+    this.#time = time;
+    this.cursor.hidden = time === null;
+    this.cursor.style.left = this.#left(time);
+  }
+
+  /** The time and frequency under a pointer. */
+  at({ clientX, clientY }) {
+    const box = this.plot.getBoundingClientRect();
+    const [x, y] = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height].map((each) => clamp(each, 0, 1));
+    return { time: this.from + x * (this.to - this.from), hz: this.axis.hertz(y), height: y };
+  }
+
+  draw() {
+    const { clientWidth: width, clientHeight: height } = this.plot;
+    if (!width) return;
+    const { axis } = this;
+    fill(this.times, timeTicks(this.from, this.to, width).map(([time, text]) => h("span", { style: { left: this.#left(time) } }, text)));
+    const marks = axis.ticks(height).map(([hz, text]) => h("span", { style: { bottom: `${100 * axis.share(hz)}%` } }, text));
+    fill(this.frequencies, h("b", {}, "kHz"), marks);
+    [...this.#layers.values()].flat().forEach((box) => this.#place(box));
+    if (this.#shown) this.#place(this.#shown); // stretched, until a sharp one arrives
+    this.follow(this.#time);
+    this.#load();
+  }
+
+  /** One request at a time, so that a long zoom queues nothing. */
+  async #load() {
+    const pixels = (size, most) => clamp(Math.round(size * Math.min(devicePixelRatio, 1.5)), 1, most);
+    const size = { width: pixels(this.plot.clientWidth, 2400), height: pixels(this.plot.clientHeight, 720) };
+    const stretch = { audio: this.audio, start: this.from, end: this.to };
+    const url = pictureOf(stretch, { ...size, high: this.top, scale: this.scale });
+    if (this.#isLoading || this.signal.aborted || this.#shown?.url === url) return;
+    this.#isLoading = true;
+    this.plot.setAttribute("aria-busy", true);
+    const image = h("img", { src: url, alt: "Spectrogram", draggable: false });
+    const element = await image.decode().then(() => image, () => h("span.missing", {}, "This stretch cannot be read"));
+    this.#shown?.element.remove();
+    this.#shown = { ...stretch, url, element };
+    this.plot.prepend(this.#place(this.#shown));
+    this.plot.setAttribute("aria-busy", false);
+    this.#isLoading = false;
+    this.#load();
+  }
+
+  #left(time) {
+    return `${(100 * (time - this.from)) / (this.to - this.from)}%`;
+  }
+
+  #place({ start, end, low, high, element }) {
+    const [bottom, top] = high ? [low ?? 0, high].map((hz) => Math.min(1, this.axis.share(hz))) : [0, 1];
+    const width = `${(100 * (end - start)) / (this.to - this.from)}%`;
+    Object.assign(element.style, { left: this.#left(start), width, bottom: `${100 * bottom}%`, height: `${100 * (top - bottom)}%` });
+    return element;
+  }
+}

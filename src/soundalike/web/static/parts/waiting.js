@@ -1,0 +1,35 @@
+// What a view shows while there is nothing in the index for it to show.
+
+import { post } from "../lib/api.js";
+import { button, empty, fill } from "../lib/dom.js";
+import { link } from "../lib/route.js";
+import { changes, refresh, status } from "../lib/status.js";
+
+export async function setIndexing(isOn) {
+  await post("indexing", { stop: isOn ? 0 : 1 });
+  await refresh();
+}
+
+function reason() {
+  const listen = status.files > 0 && button("Browse the recordings", link("recordings"));
+  if (status.indexing.running) {
+    return empty("wave", "Listening to your recordings", "This view fills in once the first are indexed. You can open and play any of them meanwhile.", listen);
+  }
+  const again = button("Index the folder", () => setIndexing(true), { icon: "refresh", kind: "primary" });
+  if (!status.files) return empty("wave", "No recordings here yet", `Put some audio files into “${status.folder}”, or its subfolders.`, again);
+  if (status.waiting) return empty("wave", "Nothing is indexed yet", "The recordings must be analysed before they can be compared.", again, listen);
+  return empty("warning", "None of these files is usable", "Each has a problem.", button("See the problems", link("recordings", { problems: 1 })));
+}
+
+/** Resolve once the index has segments. */
+export function untilIndexed(root, signal) {
+  return new Promise((resolve) => {
+    const done = new AbortController();
+    const check = () => {
+      if (signal.aborted || status.segments) done.abort();
+      if (!signal.aborted) status.segments ? resolve() : fill(root, reason());
+    };
+    changes.addEventListener("change", check, { signal: done.signal });
+    check();
+  });
+}

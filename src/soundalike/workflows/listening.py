@@ -1,0 +1,151 @@
+"""Pictures, playable audio and events of any stretch of a recording, at a cost that does not grow with its length."""
+
+import io
+from collections import deque
+from contextlib import suppress
+from itertools import takewhile
+from typing import get_args
+
+import numpy as np
+import soxr
+
+from soundalike.arrays import Array
+from soundalike.dsp.sonogram import PALETTE, Scale, band_edges, cell_powers, shades, window_size
+from soundalike.errors import require
+from soundalike.index import Recording
+from soundalike.io.audio import Clip, Decoder, PastTheEndError
+from soundalike.io.source import BLOCK
+from soundalike.io.wav import float_header
+from soundalike.similarity.analysis import SHORTEST, SILENCE, Cutting, Heard
+from soundalike.similarity.events import Event, find_events
+from soundalike.similarity.ultrasound import FOR_ULTRASOUND, SHIFT
+
+WHOLE_SAMPLES = 2**23
+"""A stretch of up to this many samples, 3 minutes at 44.1 kHz, is drawn from all of them; a longer one from probes."""
+
+PROBES = 240
+PLAYING_RATE = 48_000
+LONGEST_PLAYED = 60.0
+LONGEST_MARKED = 180.0
+MARGIN = 0.05
+"""Seconds heard that are read on each side of a stretch, so that filters leave no click where two stretches meet."""
+
+
+def measured(clip: Clip) -> tuple[float, int]:
+    """The seconds and the sample rate of a recording that is not indexed. Only its end is decoded, where possible."""
+    with Decoder.of(clip) as decoder:
+        decoder.survey()
+        with suppress(PastTheEndError):
+            deque(decoder.blocks(max(0, decoder.expected_seconds - 1)), maxlen=0)
+            return decoder.seconds, decoder.rate
+    with Decoder.of(clip) as decoder:  # the header promised too much
+        deque(decoder.blocks(), maxlen=0)
+        return decoder.seconds, decoder.rate
+
+
+def playing_shift(recording: Recording) -> int:
+    """By how much to slow an indexed recording, so that what it was made for can be heard."""
+    is_for_ultrasound = recording.rate > FOR_ULTRASOUND or 2 * recording.shifted > recording.segments
+    return SHIFT if recording.shifted and is_for_ultrasound else 1
+
+
+def spectrogram(
+    clip: Clip, width: int = 800, height: int = 256, band: tuple[float, float] | None = None, scale: Scale = "mel"
+) -> Array:
+    """(height, up to `width`) shades from 0 to 255 of a clip's `band`, by default all of it, the top row highest."""
+    require(1 <= width <= 4096 and 1 <= height <= 1024, "a picture is at most 4,096 wide and 1,024 high")
+    require(scale in get_args(Scale), f"scale must be mel or linear, not {scale!r}")
+    with Decoder.of(clip) as decoder:
+        rate, end = decoder.rate, clip.end or decoder.expected_seconds
+        low, high = band or (0, rate / 2)
+        require(0 <= low < high < 1e7, f"{low:g} to {high:g} Hz is not a band")
+        require(end > clip.start, f"{clip.path}: holds nothing after {clip.start:g} s")
+        edges, length = band_edges(low, high, height, scale), (end - clip.start) * rate
+        if length > WHOLE_SAMPLES:
+            return shades(_probed(decoder, clip, end, min(width, PROBES), edges), edges)
+        size = window_size(length / width, rate, edges)
+        samples = _padded(decoder, clip.start, end, size // 2)
+        return shades(cell_powers(samples, rate, width, edges, size), edges)
+
+
+def _probed(decoder: Decoder, clip: Clip, end: float, columns: int, edges: Array) -> Array:
+    """A column from one block of samples at each of many evenly spread times."""
+    rate, powers = decoder.rate, np.zeros((columns, len(edges) - 1), np.float32)
+    wanted = ((clip.start + (np.arange(columns) + 0.5) * (end - clip.start) / columns) * rate // BLOCK).astype(int)
+    can_seek = clip.seek_table is None or clip.seek_table.is_seekable
+    in_turn = enumerate(decoder.blocks())
+    for number in np.unique(wanted).tolist():
+        try:
+            if can_seek:
+                block = next(decoder.blocks(number * BLOCK / rate))
+            else:
+                block = next(block for at, block in in_turn if at == number)
+        except (PastTheEndError, StopIteration):
+            break
+        powers[wanted == number] = cell_powers(np.pad(block[: BLOCK // 2], 512), rate, 1, edges, 1024)
+    return powers
+
+
+def _padded(decoder: Decoder, start: float, end: float, margin: int) -> Array:
+    """A stretch and `margin` samples on each side, with silence beyond the recording's ends."""
+    first, last = round(start * decoder.rate) - margin, round(end * decoder.rate) + margin
+    samples = np.concatenate(list(decoder.blocks(max(first, 0) / decoder.rate, last / decoder.rate)))
+    return np.pad(samples, (max(-first, 0), max(0, last - max(first, 0) - len(samples))))
+
+
+def as_png(picture: Array) -> bytes:
+    """The shades of `spectrogram`, in colour."""
+    from PIL import Image
+
+    image, file = Image.fromarray(np.ascontiguousarray(picture)), io.BytesIO()
+    image.putpalette(PALETTE.tobytes())
+    image.save(file, "png", compress_level=1)
+    return file.getvalue()
+
+
+def playable(clip: Clip, slow: float = 1, band: tuple[float, float] | None = None) -> Array:
+    """A clip's samples at `PLAYING_RATE`, `slow` times slower and lower, with only the recorded `band` in them."""
+    require(1 <= slow <= 100, f"slow must be from 1 to 100, not {slow:g}")
+    with Decoder.of(clip) as decoder:
+        rate, end = decoder.rate, clip.end or decoder.expected_seconds
+        heard = (end - clip.start) * slow
+        require(0 < heard <= LONGEST_PLAYED, f"ask for at most {LONGEST_PLAYED:g} s of sound at a time")
+        margin = round(MARGIN * rate / slow)
+        samples = _padded(decoder, clip.start, end, margin)
+    if band:
+        samples = _in_band(samples, rate, *band)
+    first = round(margin * slow / rate * PLAYING_RATE)
+    resampled: Array = soxr.resample(samples, rate / slow, PLAYING_RATE)
+    return resampled[first : first + max(1, round(heard * PLAYING_RATE))]
+
+
+def _in_band(samples: Array, rate: int, low: float, high: float) -> Array:
+    from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
+
+    require(0 <= low < high, f"{low:g} to {high:g} Hz is not a band")
+    size = next_fast_len(len(samples), real=True)
+    hz, slope = rfftfreq(size, 1 / rate), max(20, (high - low) / 50)
+    gain = (1 + np.minimum(hz - low, high - hz) / slope).clip(0, 1).astype(np.float32)
+    return np.asarray(irfft(rfft(samples, size) * gain, size)[: len(samples)])
+
+
+def as_wav(samples: Array, rate: int = PLAYING_RATE) -> bytes:
+    """Mono samples as a float WAV file. Those of another `rate` are resampled, as a browser refuses some rates."""
+    content = (samples if rate == PLAYING_RATE else soxr.resample(samples, rate, PLAYING_RATE)).astype("<f4").tobytes()
+    return float_header(PLAYING_RATE, len(content)) + content
+
+
+def salient_events(clip: Clip) -> list[Event]:
+    """What stands out in a clip, in seconds of its recording. Each 10 s of the recording is judged by itself."""
+    with Decoder.of(clip) as decoder:
+        rate, end, cutting = decoder.rate, clip.end or decoder.expected_seconds, Cutting()
+        require(end - clip.start <= LONGEST_MARKED, f"events are found in at most {LONGEST_MARKED:g} s at a time")
+        first, events = int(clip.start // cutting.seconds), []
+        blocks = decoder.blocks(first * cutting.seconds, end + cutting.longest + 1)
+        for start, samples in takewhile(lambda pair: pair[0] < end * rate, cutting.cut(blocks, rate, first)):
+            heard = Heard.of(samples, rate)
+            if np.ptp(samples) > SILENCE and len(heard.samples) >= SHORTEST * heard.rate:
+                for event in find_events(heard.samples, heard.rate):
+                    times = (start / rate + each / heard.shift for each in (event.start, event.end))
+                    events.append(Event(next(times), next(times), event.strength))
+    return [event for event in events if event.end > clip.start and event.start < end]
