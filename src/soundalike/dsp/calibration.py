@@ -13,21 +13,24 @@ def log_softmax(scores: Array) -> Array:
     return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
 
 
-def fit_scale(scores: Array, truth: Array) -> tuple[float, float]:
-    """The factor that best calibrates the softmax of held-out `scores` (Guo et al. 2017), and its total log loss.
+def fit_scales(scores: Array, truth: Array) -> Array:
+    """A factor for each classifier, by which the sum of their held-out `scores` gives a calibrated softmax.
 
-    As in Platt (1999), each target is a little less than certain, so that a few right answers do not claim all.
+    `scores` is (classifiers, examples, classes). For one classifier this is temperature scaling (Guo et al. 2017). As
+    in Platt (1999), each target is a little less than certain, so that a few right answers do not claim all. With
+    few examples, a log-normal prior keeps the factors alike, and their sum near `USUAL_SCALE`.
     """
-    from scipy.optimize import minimize_scalar
+    from scipy.optimize import minimize
 
-    if not len(truth):
-        return USUAL_SCALE, 0.0
-    doubt, rows = 1 / (len(truth) + 2), np.arange(len(truth))
+    count, examples, classes = scores.shape
+    doubt, usual = 1 / (examples + 2), np.full(count, np.log(USUAL_SCALE / count))
+    targets = np.eye(classes)[truth] * (1 - doubt) + doubt / classes
 
-    def loss(log_scale: float) -> float:
-        logs = log_softmax(scores * np.exp(log_scale))
-        prior = 0.5 * (log_scale - np.log(USUAL_SCALE)) ** 2
-        return float(prior - (1 - doubt) * logs[rows, truth].sum() - doubt * logs.mean(axis=1).sum())
+    def loss(logs: Array) -> tuple[float, Array]:
+        scales, away = np.exp(logs), logs - usual
+        likelihoods = log_softmax(np.tensordot(scales, scores, 1))
+        pull = away - away.mean() + away.mean() / count
+        slope = scales * np.tensordot(scores, np.exp(likelihoods) - targets, 2)
+        return float(away @ pull / 2 - (targets * likelihoods).sum()), slope + pull
 
-    best = minimize_scalar(loss, bounds=(-4, 5), method="bounded", options={"xatol": 1e-3})
-    return float(np.exp(best.x)), float(best.fun)
+    return np.asarray(np.exp(minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=[(-9, 5)] * count).x))

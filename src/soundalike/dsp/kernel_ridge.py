@@ -1,7 +1,7 @@
 """Kernel ridge regression over several views of each row. Applying a fitted one needs only NumPy."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,9 @@ RIDGE = 0.03
 SHARPNESS = 0.6
 """A kernel is exp(SHARPNESS x (cosine - 1)), which is a Gaussian on the unit sphere."""
 
-BATCH = 1024
+BATCH = 512
+
+FUSIONS = ("late", "early")
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,10 @@ class KernelMachine:
             yield kernel(self.cosines(rows[start : start + BATCH]), self.mixtures)
 
     def scores(self, items: Array) -> Array:
-        """(items, classes) for (items, frames, columns): the mean of each item's frames' scores."""
-        rows = items.reshape(-1, items.shape[-1])
-        scores = np.concatenate([(each @ self.votes).sum(axis=0) for each in self.kernels(rows)])
-        return np.asarray(scores.reshape(*items.shape[:2], -1).mean(axis=1))
-
-    def voting(self, votes: Array) -> "KernelMachine":
-        return replace(self, votes=votes)
+        """(kernels, items, classes) for (items, frames, columns): the mean of each item's frames' scores."""
+        batches = [each @ self.votes for each in self.kernels(items.reshape(-1, items.shape[2]))]
+        scores = np.concatenate([self.votes[:, :0], *batches], axis=1)
+        return np.asarray(scores.reshape(len(scores), *items.shape[:2], scores.shape[2]).mean(axis=2))
 
 
 def kernel(cosines: Array, mixtures: Array) -> Array:
@@ -71,7 +70,10 @@ def kernel(cosines: Array, mixtures: Array) -> Array:
 
 def fit_exactly(gram: Array, targets: Array, groups: Array) -> tuple[Array, Array]:
     """Each row's votes, and the scores that it would get if its whole group were left out, in closed form."""
-    inverse = np.linalg.inv(gram + RIDGE * np.eye(len(gram)))
+    from scipy.linalg import cholesky, lapack
+
+    lower, _ = lapack.dpotri(cholesky(gram + RIDGE * np.eye(len(gram)), lower=True, check_finite=False), lower=True)
+    inverse = lower + np.tril(lower, -1).T
     votes = inverse @ targets
     residuals = np.empty_like(votes)
     order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)[np.sort(groups)]
@@ -84,11 +86,12 @@ def fit_exactly(gram: Array, targets: Array, groups: Array) -> tuple[Array, Arra
 def fit_through_anchors(machine: KernelMachine, parts: list[tuple[Array, Array]]) -> Iterator[Array]:
     """The anchors' votes after each further part of (rows, targets), in memory that does not grow with the rows."""
     normal = RIDGE * (
-        np.concatenate(list(machine.kernels(machine.anchors)), axis=1) + 1e-4 * np.eye(len(machine.anchors))
+        np.concatenate(list(machine.kernels(machine.anchors)), axis=1) + 1e-3 * np.eye(len(machine.anchors))
     )
     moments = 0.0
     for rows, targets in parts:
         for number, kernels in enumerate(machine.kernels(rows)):
-            normal += kernels.mT @ kernels
+            for total, each in zip(normal, kernels, strict=True):
+                total += each.T @ each  # one at a time, NumPy sees the symmetry and does half the work
             moments += kernels.mT @ targets[number * BATCH : (number + 1) * BATCH]
         yield np.linalg.solve(normal, moments)

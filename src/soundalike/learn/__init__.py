@@ -5,6 +5,7 @@ from soundalike.learn.extractor import Extractor, fit_stream
 from soundalike.learn.factorisation import NMF, ConvolutiveNMF, OnlineNMF
 from soundalike.learn.group_lasso import GroupLasso
 from soundalike.learn.importance import importances
+from soundalike.learn.kernel_classifier import KernelClassifier
 from soundalike.learn.kernels import MultipleKernelSVM
 from soundalike.learn.plca import PLCA, ShiftInvariantPLCA
 from soundalike.learn.pooled import Pooled
@@ -28,6 +29,7 @@ __all__ = [
     "Extractor",
     "GroupLasso",
     "IVectors",
+    "KernelClassifier",
     "MultipleKernelSVM",
     "OnlineNMF",
     "Pooled",

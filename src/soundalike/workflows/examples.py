@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.kernel_ridge import KernelMachine
+from soundalike.dsp.kernel_ridge import FUSIONS, KernelMachine
 from soundalike.errors import require
 from soundalike.evaluation.classification import ClassificationScores, classification_scores
 from soundalike.evaluation.splits import Splits, given_splits, grouped_folds, numbered
@@ -27,9 +27,9 @@ class Learning:
     """The features to learn from, and how to join them."""
 
     nodes: list[Node]
-    fusion: str = "early"
+    fusion: str = FUSIONS[0]
     wide_rate: int = 0
-    """If given, the last feature is used only for audible sound that was recorded at this rate or above."""
+    """If given, all but the first feature are used only for audible sound, recorded at this rate or above."""
 
     def columns(self) -> tuple[Array, Array, Array]:
         """The columns that a classifier may see, with the view and the block of each."""
@@ -93,7 +93,7 @@ class Examples:
             own = chosen[self.owners] & (self.shifts == shift)
             ways = [learning]
             if learning.wide_rate:
-                narrow = replace(learning, nodes=learning.nodes[:-1], wide_rate=0)
+                narrow = replace(learning, nodes=learning.nodes[:1], wide_rate=0)
                 ways = [narrow] if shift != 1 else [learning, narrow][: 1 + fallback]
             for way in ways:
                 heads.append(_head(way, shift, self.items[own], truth[own], groups[self.owners[own]], len(classes)))

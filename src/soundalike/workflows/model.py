@@ -125,7 +125,7 @@ class Classifier(Model):
             chosen = np.flatnonzero(waiting & (shifts == head.shift) & (rates >= head.rate))
             waiting[chosen] = False
             for some in np.array_split(chosen, len(chosen) // 8192 + 1) if len(chosen) else []:
-                scores = head.machine.scores(items[some].take(head.columns, axis=2))
+                scores = head.machine.scores(items[some].take(head.columns, axis=2)).sum(axis=0)
                 found[np.ix_(some, head.classes)] = np.exp(log_softmax(scores))
         return found
 

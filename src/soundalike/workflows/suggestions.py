@@ -66,7 +66,7 @@ class Suggestions:
 def train_on_index(
     index: Index, *, method: Method | str | None = None, jobs: int | None = None, progress: Progress = no_progress
 ) -> Training[Classifier, ClassificationScores]:
-    """A classifier of the index's labels, on the signatures of `method`. Unlabelled audio is unknown, not background."""
+    """A classifier of the index's labels, on the signatures of `method`. Unlabelled audio is simply unknown."""
     labels = [label for label in index.labels.all() if label.label]
     require(len({label.label for label in labels}) > 1, "label examples of at least two classes first")
     chosen = index.prepared(method)

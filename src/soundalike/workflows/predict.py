@@ -1,0 +1,215 @@
+"""Apply a trained model to recordings of any length, on all cores and in flat memory."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeVar, overload
+
+import numpy as np
+
+from soundalike.dsp.smoothing import smooth_labels
+from soundalike.errors import SoundalikeError, require
+from soundalike.index.files import Stamp
+from soundalike.index.parts import Outcome, Part, failed, plan, run_part
+from soundalike.io import exports
+from soundalike.io.audio import Clip
+from soundalike.io.labels import Label
+from soundalike.parallel import Progress, in_processes, no_progress, one_thread
+from soundalike.similarity.analysis import ITEMS, Analysis, Cutting
+from soundalike.workflows.detector import Detector, Found, Run, detect_part
+from soundalike.workflows.feature_export import Inputs, _recordings
+from soundalike.workflows.model import Classifier, Model, Prediction, items_of
+from soundalike.workflows.model import load_model as load_model
+
+Done = TypeVar("Done")
+
+
+@dataclass(frozen=True)
+class Predictions(Sequence[Prediction]):
+    """A label for each file or segment or, from a detector, each event. They are in order of file and time."""
+
+    rows: list[Prediction]
+    problems: dict[str, str]
+    recordings: dict[str, exports.Audio]
+    """The files that could be judged."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @overload
+    def __getitem__(self, at: int) -> Prediction: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[Prediction]: ...
+    def __getitem__(self, at: int | slice) -> Prediction | list[Prediction]:
+        return self.rows[at]
+
+    def timeline(self) -> list[Prediction]:
+        """Each run of touching segments with one label as a single stretch, with their mean probability."""
+        merged: list[Prediction] = []
+        for row in self.rows:
+            last = merged[-1] if merged else None
+            if last and (last.file, last.label, last.end) == (row.file, row.label, row.start):
+                share = (row.end - row.start) / (row.end - last.start)
+                probability = last.probability + share * (row.probability - last.probability)
+                merged[-1] = replace(last, end=row.end, probability=probability)
+            else:
+                merged.append(row)
+        return merged
+
+    def export(self, path: str | os.PathLike[str], format: str | None = None) -> list[Path]:
+        """Write the timeline as "csv", "raven", "audacity" or "clips", and return the files written."""
+        rows, recordings = self.timeline(), self.recordings
+        names = {file: file for file in recordings}
+        if exports.export_format(path, format) == "audacity":  # its files are named after them, inside `path`
+            paths = {file: Path(each.clip.path) for file, each in recordings.items()}
+            top = os.path.commonpath([each.parent for each in paths.values()])
+            names = {file: each.relative_to(top).as_posix() for file, each in paths.items()}
+        labels = [Label(names[row.file], row.label, start=row.start, end=row.end) for row in rows]
+        audio = {names[file]: each for file, each in recordings.items()}
+        extra = {"probability": [round(row.probability, 4) for row in rows]}
+        return exports.export(labels, audio.__getitem__, path, format, extra)
+
+
+def predict(
+    model: Model | str | os.PathLike[str],
+    inputs: Inputs,
+    *,
+    segment: float | None = None,
+    smooth: bool = True,
+    channel: int | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Predictions:
+    """Label files, or the files in folders, with a model or its saved file.
+
+    A classifier takes a file of up to 30 s whole and a longer one in segments of 10 s, or any file in segments of
+    `segment` seconds. Unless `smooth` is off, a hidden Markov model then weighs each segment with its neighbours.
+    """
+    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    require(isinstance(model, Classifier | Detector), "give a model file, or the `model` of what `train` returned")
+    clips = {file: Clip(str(path), channel=channel) for file, path in _recordings(inputs).items()}
+    if isinstance(model, Classifier):
+        found = _classify(model, clips, ITEMS if segment is None else Cutting(segment), smooth, jobs, progress)
+    else:
+        require(segment is None and smooth, "a detector finds its own stretches, so it takes no segment or --no-smooth")
+        found = detect(model, clips, jobs, progress)  # type: ignore[arg-type]
+    if not found.recordings:
+        (file, problem), *others = found.problems.items()
+        raise SoundalikeError(f"{file}: {problem}" + (f"; nor are the other {len(others):,} usable" if others else ""))
+    return found
+
+
+def by_recording(
+    work: Callable[[Part], Done],
+    clips: Mapping[str, Clip],
+    template: Part,
+    jobs: int | None,
+    progress: Progress,
+    *,
+    crashed: Callable[[Part], Done] | None = None,
+    reduce: Callable[[Done], Done] = lambda done: done,
+    wanted: Callable[[Part], bool] = lambda part: True,
+) -> Iterator[tuple[str, list[Done]]]:
+    """Each recording with the outcomes of its `wanted` parts in order, as soon as it has them all."""
+    sizes, names = {file: Stamp.of(clip.path).size for file, clip in clips.items()}, {c: f for f, c in clips.items()}
+    due: dict[str, int] = {}
+
+    def parts() -> Iterator[Part]:
+        for file, clip in clips.items():
+            planned, count = plan(clip, sizes[file], template.cutting)
+            own = list(filter(wanted, (template._replace(clip=planned, number=at, total=count) for at in range(count))))
+            due[file] = len(own)
+            yield from own
+
+    held: defaultdict[str, dict[int, Done]] = defaultdict(dict)
+    done, total = 0.0, sum(sizes.values())
+    with one_thread(), closing(in_processes(work, parts(), jobs, crashed=crashed)) as outcomes:
+        for part, outcome in outcomes:
+            file = names[part.clip]
+            held[file][part.number] = reduce(outcome)
+            done += sizes[file] / due[file]
+            progress(min(done, total), total)
+            if len(held[file]) == due[file]:
+                yield file, [each for _, each in sorted(held.pop(file).items())]
+
+
+def _classify(
+    model: Classifier, clips: dict[str, Clip], cutting: Cutting, smooth: bool, jobs: int | None, progress: Progress
+) -> Predictions:
+    def judged(outcome: Outcome) -> Outcome:
+        heard = outcome.analysis
+        found = model.probabilities(items_of(heard, model.nodes), heard.shifts, heard.rate)
+        return Outcome(replace(heard, signatures={"probabilities": found}))
+
+    rows, problems, recordings = {}, {}, {}
+    template = Part(Clip(""), model.nodes, cutting)
+    for file, outcomes in by_recording(run_part, clips, template, jobs, progress, crashed=failed, reduce=judged):
+        heard = Analysis.joined([each.analysis for each in outcomes])
+        is_known = heard.signatures["probabilities"].any(axis=1)
+        found, spans = heard.signatures["probabilities"][is_known], heard.spans[is_known]
+        if smooth and len(found) > 1:
+            found = smooth_labels(found, np.append(True, spans[1:, 0] != spans[:-1, 1]))
+        rows[file] = [
+            Prediction(file, start, end, model.classes[row.argmax()], min(1.0, float(row.max())))
+            for (start, end), row in zip(spans.tolist(), found, strict=True)
+        ]
+        problems[file] = "; ".join(filter(None, [heard.problem, _unknown_band(heard.shifts[~is_known].tolist())]))
+        if len(found):
+            recordings[file] = exports.Audio(clips[file], heard.seconds, heard.rate)
+    return _in_order(clips, rows, problems, recordings)
+
+
+def _unknown_band(shifts: list[int]) -> str | None:
+    if not shifts:
+        return None
+    sound = "audible sound" if shifts[0] == 1 else "ultrasound"
+    return f"{len(shifts):,} segment(s) got no label: they hold {sound}, in a band where the model had no example"
+
+
+def detect(
+    model: Detector,
+    clips: Mapping[str, Clip],
+    jobs: int | None,
+    progress: Progress,
+    wanted: Callable[[Part], bool] = lambda part: True,
+) -> Predictions:
+    """The events in the `wanted` parts of some recordings."""
+    rows, problems, recordings, rate = {}, {}, {}, model.nodes[0].rate
+    template = Part(Clip(""), model.nodes, ITEMS)
+    for file, parts in by_recording(partial(detect_part, model), clips, template, jobs, progress, wanted=wanted):
+        seconds = max(part.seconds for part in parts)
+        events = [
+            Prediction(file, start, end, model.classes[label], total / (after - first))
+            for label, first, after, total in _whole_runs(parts)
+            if (start := max(0.0, (first - 0.5) / rate)) < (end := min(seconds, (after - 0.5) / rate))
+        ]
+        rows[file] = sorted(events, key=lambda event: event.start)
+        problems[file] = next(filter(None, (part.problem for part in parts)), "")
+        if seconds:
+            recordings[file] = exports.Audio(clips[file], seconds, parts[0].rate)
+    return _in_order(clips, rows, problems, recordings)
+
+
+def _whole_runs(parts: list[Found]) -> list[Run]:
+    """The parts' runs, joined where one goes on into the next part."""
+    joined: list[Run] = []
+    for run in sorted(run for part in parts for run in part.runs):
+        if joined and (joined[-1].label, joined[-1].after) == (run.label, run.first):
+            joined[-1] = joined[-1]._replace(after=run.after, total=joined[-1].total + run.total)
+        else:
+            joined.append(run)
+    return joined
+
+
+def _in_order(
+    clips: Mapping[str, Clip],
+    rows: dict[str, list[Prediction]],
+    problems: dict[str, str],
+    recordings: dict[str, exports.Audio],
+) -> Predictions:
+    ordered = [row for file in clips for row in rows.get(file, [])]
+    return Predictions(ordered, {file: problems[file] for file in clips if problems.get(file)}, recordings)

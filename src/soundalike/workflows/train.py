@@ -1,0 +1,133 @@
+"""Train a classifier or a detector on a labelled folder, and test it on what it has not heard."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from soundalike.dsp.kernel_ridge import FUSIONS
+from soundalike.errors import SoundalikeError, require, unknown
+from soundalike.evaluation.splits import FOLDS
+from soundalike.features.event_shape import WIDE_BAND, fine_spectrum, time_course, voters
+from soundalike.features.extraction import Recipes, as_nodes
+from soundalike.features.saved_models import one_row
+from soundalike.features.signatures import BAND, scene_vector
+from soundalike.index import Index
+from soundalike.io.audio import Clip
+from soundalike.io.folders import find_audio
+from soundalike.io.labels import LABELS_FILE, Label, Tables, listed_files, read_labels
+from soundalike.parallel import Progress, no_progress
+from soundalike.workflows.bandwidth import common_top, rate_for
+from soundalike.workflows.corpus import chosen_labels, clip_of
+from soundalike.workflows.examples import Learning
+from soundalike.workflows.model import Model
+from soundalike.workflows.training import Training, train_classifier
+
+TASKS = ("classify", "detect")
+
+
+def train(
+    folder: str | os.PathLike[str],
+    *,
+    labels: Tables | None = None,
+    columns: Mapping[str, str] | None = None,
+    recording: str | None = None,
+    from_index: bool = False,
+    train_list: Tables | None = None,
+    test_list: Tables | None = None,
+    folds: int = FOLDS,
+    task: str | None = None,
+    features: Recipes = (),
+    fusion: str = FUSIONS[0],
+    vote: bool = False,
+    channel: int | None = None,
+    index: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Training[Model, Any]:
+    """A model of a folder's labels, with its scores on held-out groups. Nothing is stored; `.model.save` does that.
+
+    Labels of whole files train a classifier. Spans in a label file train a detector, to which the rest of their
+    recordings is background, unless the `task` is "classify". A classifier can take other `features`. Their frames
+    are summarised by mean and spread or, with `vote`, classified one by one.
+    """
+    for what, given, known in (("task", task or TASKS[0], TASKS), ("fusion", fusion, FUSIONS)):
+        if given not in known:
+            raise unknown(what, given, known)
+    require(2 <= folds <= 100, f"folds must be between 2 and 100, not {folds}")
+    with Index(folder, index) as source:
+        files, lists = find_audio(source.folder), {"train": train_list, "test": test_list}
+        has_own = labels is not None or from_index or (source.folder / LABELS_FILE).is_file()
+        chosen = [] if has_own else _labels_in_lists(source, files, lists, columns)
+        chosen = chosen or chosen_labels(source, labels, columns, recording, from_index)
+        chosen = _listed(list(dict.fromkeys(chosen)), source, files, lists)
+        clips = {label.file: Clip(str(source.folder.absolute() / label.file), channel=channel) for label in chosen}
+        # In an index, where examples are marked one at a time, a span does not say that the rest is background.
+        has_events = any(label.start is not None and label.id is None for label in chosen)
+        training: Training[Model, Any]
+        if task == "detect" or (task is None and has_events):
+            from soundalike.workflows.train_detector import train_detector
+
+            is_plain = not features and not vote and fusion == FUSIONS[0]
+            require(is_plain, "spans train a detector, which takes no features, fusion or vote; add --task classify")
+            require(any(label.start is not None for label in chosen), "a detector needs labels with a start and an end")
+            training = train_detector(chosen, clips, folds, jobs, progress)
+        else:
+            _require_one_label_each(chosen)
+            learning = _learning(features, fusion, vote, list(clips.values()))
+            found = source.analyses([clip_of(label) for label in chosen], learning.nodes, jobs, progress, channel)
+            training = train_classifier([(label, found[clip_of(label)]) for label in chosen], learning, folds)
+    left_out = len(files) - len(clips)
+    notices = [f"Left out {left_out:,} file(s) with no label{', or on no list' * any(lists.values())}."] * (
+        left_out > 0
+    )
+    return replace(training, notices=[*notices, *training.notices])
+
+
+def _learning(features: Recipes, fusion: str, vote: bool, clips: list[Clip]) -> Learning:
+    if features or vote:
+        nodes = as_nodes(features or "mfcc()")
+        framed = [node for node in nodes if node.clock.period is not None]
+        require(framed or not vote, "voting needs a feature with frames, such as mfcc()")
+        return Learning([voters(node) if vote and node in framed else one_row(node) for node in nodes], fusion)
+    band = (BAND[0], max(BAND[1], min(WIDE_BAND[1], common_top(clips))))
+    nodes = [scene_vector(), fine_spectrum(band=band), time_course(band=band)]
+    return Learning(nodes, fusion, rate_for(band[1]))
+
+
+def _labels_in_lists(
+    index: Index, files: Sequence[str], lists: Mapping[str, Tables | None], columns: Mapping[str, str] | None
+) -> list[Label]:
+    """The labels in train and test lists, if they have any."""
+    try:
+        tables = [table for table in lists.values() if table is not None]
+        return [label for table in tables for label in read_labels(index.folder, files, table, columns) if label.label]
+    except SoundalikeError:
+        return []  # they give names alone, or have a fault that reading the names reports
+
+
+def _listed(labels: list[Label], index: Index, files: Sequence[str], lists: Mapping[str, Tables | None]) -> list[Label]:
+    """The labels of listed files, each with its split. If there is one list, all other files make up the other."""
+    named = {
+        split: set(listed_files(index.folder, files, table)) for split, table in lists.items() if table is not None
+    }
+    if not named:
+        return labels
+    labelled = {label.file for label in labels}
+    train, test = (named.get(split, labelled - set().union(*named.values())) for split in lists)
+    require(not train & test, f"{min(train & test, default='')} is on both the train and the test list")
+    require(train & labelled, "no labelled file is left to train on")
+    require(test & labelled or "test" not in named, f"{lists['test']}: none of its files has a label")
+    return [
+        replace(each, split="test" if each.file in test else "train") for each in labels if each.file in train | test
+    ]
+
+
+def _require_one_label_each(labels: Sequence[Label]) -> None:
+    seen: dict[str, Label] = {}
+    for label in labels:
+        if label.start is None and label.id is None and (first := seen.setdefault(label.file, label)) != label:
+            how = (
+                f"as {first.label!r} and as {label.label!r}" if first.label != label.label else "with different values"
+            )
+            raise SoundalikeError(f"{label.file} is listed twice, {how}; give it one label, or label its spans")
