@@ -36,6 +36,9 @@ _ALLOW_GROWTH = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 AHEAD = 4
 """Tasks handed out for each worker, so that none waits for its next."""
 
+QUICK, BUNDLE = 0.03, 6
+"""While tasks take less than so many seconds, so many travel together."""
+
 ATTEMPTS = 3
 """Times that a task is run by itself before it is blamed for its worker's death."""
 
@@ -142,24 +145,32 @@ def _until_a_worker_dies(
     pool = loky.get_reusable_executor(
         count, env=_ONE_THREAD | _KEEP_MEMORY | _ALLOW_GROWTH, initializer=_follow_parent, initargs=(os.getpid(),)
     )
-    running: dict[Future[Outcome], Task] = {}
+    running: dict[Future[tuple[list[Outcome], float]], list[Task]] = {}
+    size = 1
     try:
         while True:
-            for task in islice(waiting, AHEAD * count - len(running)):
+            while len(running) < AHEAD * count and (bundle := list(islice(waiting, size))):
                 try:
                     with _ctrl_c_deferred():
-                        running[pool.submit(work, task)] = task
+                        running[pool.submit(_timed, work, bundle)] = bundle
                 except lost:
-                    return [*running.values(), task]
+                    return list(chain(*running.values(), bundle))
             if not running:
                 return []
             for future in _finished(running, stop):
                 if isinstance(future.exception(), lost):
-                    return list(running.values())
-                yield running.pop(future), future.result()
+                    return list(chain(*running.values()))
+                bundle, (outcomes, seconds) = running.pop(future), future.result()
+                size = BUNDLE if seconds < QUICK * len(bundle) else 1
+                yield from zip(bundle, outcomes, strict=True)
     finally:
         if running:
             pool.shutdown(kill_workers=True)
+
+
+def _timed(work: Callable[[Task], Outcome], tasks: list[Task]) -> tuple[list[Outcome], float]:
+    began = time.perf_counter()
+    return [work(task) for task in tasks], time.perf_counter() - began
 
 
 @contextmanager

@@ -68,7 +68,14 @@ def _trial(nodes: Sequence[Node], seconds: float, paths: list[str]) -> tuple[dic
         except (UnreadableAudioError, OSError):
             continue
         if not cost and len(analyse(Clip(path, 0, min(seconds, 1)), nodes).spans):  # this loads what the methods need
-            began = time.perf_counter()
-            heard = analyse(Clip(path, 0, seconds), nodes).seconds
-            cost = (time.perf_counter() - began) / max(heard, 1e-3)
+            cost = _cost(Clip(path, 0, seconds), nodes)
     return density, cost
+
+
+def _cost(clip: Clip, nodes: Sequence[Node]) -> float:
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 0.3:  # a single short timing is too easily disturbed
+        began = time.perf_counter()
+        heard = analyse(clip, nodes).seconds
+        times.append(time.perf_counter() - began)
+    return min(times) / max(heard, 1e-3)
