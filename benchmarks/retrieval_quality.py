@@ -85,11 +85,11 @@ def ablation():
         )
         return np.nanmean(corpus.truth.score(rows)[:, 1])
 
-    for method, own in ((SCENE, ["grain", "event_"]), (EVENTS, [])):
+    for method, own in ((SCENE, ["contours", "grain", "event_"]), (EVENTS, [])):
         whole = [score(method, name) for name in sets]
         line(f"`{method.name}`", *sets)
         line("MAP", *(f"{each:.3f}" for each in whole))
-        parts = {part: {"without": part} for part in ["timbre", "ripples", "fluctuation", "contours", "tonality", *own]}
+        parts = {part: {"without": part} for part in ["timbre", "ripples", "fluctuation", "tonality", *own]}
         for part, options in {**parts, "re-ranking": {"rerank": False}}.items():
             line(
                 part, *(f"{full - score(method, name, **options):+.3f}" for name, full in zip(sets, whole, strict=True))

@@ -152,7 +152,7 @@ def test_feedback_moves_toward_likes_and_away_from_unlikes():
     np.testing.assert_array_equal(steer([query], []), query)
 
 
-@pytest.mark.parametrize(("method", "total"), [("scene", 853.1), ("events", 449.2), ("nmf", 620.2), ("mfcc", 403.9)])
+@pytest.mark.parametrize(("method", "total"), [("scene", 833.7), ("events", 434.7), ("nmf", 620.2), ("mfcc", 403.9)])
 def test_stored_signatures_keep_their_meaning(method, total):
     """If this fails, values have changed: raise the `version` of the method's signature feature, then this total."""
     result = sa.extract(synthesise("bells", 0)[: 2 * RATE], as_method(method).signature, rate=RATE)

@@ -132,10 +132,9 @@ def fluctuation(levels: Node, weights: Node, *, seconds: float | None = None) ->
 
 @feature
 def contours(levels: Node, weights: Node, *, seconds: float | None = None) -> Node:
-    """The spectrogram as an image: which way its edges run, and its small patterns.
+    """The spectrogram as an image: which way its edges run.
 
     `edges` is the root of each of 8 directions' share of the gradient in 4 zones of a blurred image, as in `hog`.
-    `patterns` is the root of each uniform local binary pattern's share, as in `lbp`, at radius 2 and 3 dB.
     Frames count by their `weights`, over stretches of `seconds` or the whole clip.
     """
     bands = _band_count(levels)
@@ -144,7 +143,6 @@ def contours(levels: Node, weights: Node, *, seconds: float | None = None) -> No
     def compute(rows: Block, shares: Array) -> Array:
         blurred = blur(rows, 2) @ across
         edges = images.gradient_histograms(blurred, (len(rows), zone), 4, signed=True, weights=shares)[0] + 1e-3
-        patterns = images.pattern_histograms(images.binary_patterns(rows, 2, threshold=3.0), bands, weights=shares)
-        return np.sqrt(flat(edges.T / edges.sum(axis=1), patterns / bands))
+        return np.sqrt(flat(edges.T / edges.sum(axis=1)))
 
-    return weighted_pool(levels, weights, compute, seconds, columns=block_columns("contours", edges=32, patterns=59))
+    return weighted_pool(levels, weights, compute, seconds, columns=block_columns("contours", edges=32))

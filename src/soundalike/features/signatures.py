@@ -69,42 +69,42 @@ class Hearing:
     def salience(self) -> Node:
         return salience(self.energies(self.foreground))
 
-    def describe(self, spectrum: Node, weights: Node, depth: float) -> list[Node]:
-        levels = relative_levels(self.energies(spectrum), weights, depth=depth)
-        return [
-            *(aspect(levels, weights) for aspect in (timbre, ripples, fluctuation, contours)),
-            tonality(spectrum, weights),
-        ]
+    def levels(self, spectrum: Node, weights: Node, depth: float) -> Node:
+        return relative_levels(self.energies(spectrum), weights, depth=depth)
 
-    def describe_events(self, weights: Node) -> Node:
-        # A shallower floor than a scene's hides what is left of the background.
-        aspects = self.describe(self.foreground, weights, depth=40)
-        columns = [EVENT_PREFIX + column for each in aspects for column in each.columns]
-        return aspects[0].stack(*aspects[1:], cutoff(self.energies(self.spectrum)), columns=[*columns, "cutoff"])
+
+def _aspects(spectrum: Node, levels: Node, weights: Node) -> list[Node]:
+    return [*(aspect(levels, weights) for aspect in (timbre, ripples, fluctuation)), tonality(spectrum, weights)]
 
 
 @feature
 def texture_vector(*, band: Band = BAND) -> Node:
     """How a whole clip sounds between the two frequencies of `band`, in one row.
 
-    It joins `timbre`, `ripples`, `fluctuation`, `contours`, `tonality` and `grain` over all frames that are not
+    It joins `timbre`, `ripples`, `fluctuation`, `tonality`, `contours` and `grain` over all frames that are not
     silent, from 64 mel bands every 12 ms. Gain has no effect.
     """
     hearing = Hearing(band)
-    first, *others = hearing.describe(hearing.spectrum, sounding(hearing.energies(hearing.spectrum)), depth=60)
-    return first.stack(*others, grain(hearing.spectrum.source, low=band[0], high=band[1]))
+    weights = sounding(hearing.energies(hearing.spectrum))
+    levels = hearing.levels(hearing.spectrum, weights, depth=60)
+    first, *others = _aspects(hearing.spectrum, levels, weights)
+    return first.stack(*others, contours(levels, weights), grain(hearing.spectrum.source, low=band[0], high=band[1]))
 
 
 @feature
 def event_vector(*, band: Band = BAND, shapes: bool = False, examples: tuple[Path, ...] = ()) -> Node:
     """How a clip's salient events sound, whatever the background, in one row.
 
-    It joins `timbre`, `ripples`, `fluctuation`, `contours` and `tonality` of the `foreground` in `band`, weighted
+    It joins `timbre`, `ripples`, `fluctuation` and `tonality` of the `foreground` in `band`, weighted
     by `salience`, and ends with the `cutoff`. With `shapes` or `examples`, the foreground is found by
     `patch_prominence`.
     """
     hearing = Hearing(band, shapes, examples)
-    return hearing.describe_events(hearing.salience)
+    # A shallower floor than a scene's hides what is left of the background.
+    levels = hearing.levels(hearing.foreground, hearing.salience, depth=40)
+    aspects = _aspects(hearing.foreground, levels, hearing.salience)
+    columns = [*(EVENT_PREFIX + column for each in aspects for column in each.columns), "cutoff"]
+    return aspects[0].stack(*aspects[1:], cutoff(hearing.energies(hearing.spectrum)), columns=columns)
 
 
 @feature

@@ -6,10 +6,10 @@ import numpy as np
 
 from soundalike.arrays import Array
 
-UNWANTED = -0.2
+UNWANTED = -0.1
 """The target of an unwanted example, where a wanted one has 1. It need not be the query's opposite."""
 
-RIDGE = 0.3
+RIDGE = 0.5
 
 
 def steer(wanted: Sequence[Array], unwanted: Sequence[Array]) -> Array:

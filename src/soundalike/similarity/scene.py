@@ -47,7 +47,7 @@ def scene(*, band: Band = BAND, rerank: bool = True) -> Method:
 class VectorSpace(Space):
     """Over signatures whose `columns` are blocks of values, and then the cutoff."""
 
-    shortlist = 600
+    shortlist = 400
 
     def __init__(self, signatures: Array, recordings: Array, columns: Sequence[str], rerank: bool = True) -> None:
         super().__init__(signatures, recordings)
