@@ -8,26 +8,37 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from soundalike import features as features
+    from soundalike import learn as learn
     from soundalike.errors import SoundalikeError as SoundalikeError
+    from soundalike.features import feature as feature
     from soundalike.features.extraction import extract as extract
+    from soundalike.features.extraction import load_recipe as load_recipe
     from soundalike.features.extraction import stream as stream
     from soundalike.graph import Block as Block
     from soundalike.graph import Node as Node
     from soundalike.graph import Result as Result
-    from soundalike.graph import feature as feature
+    from soundalike.index import Filter as Filter
     from soundalike.index import Hit as Hit
     from soundalike.index import Index as Index
     from soundalike.io.audio import Clip as Clip
+    from soundalike.io.labels import Label as Label
     from soundalike.workflows.distances import distances as distances
     from soundalike.workflows.evaluate import evaluate as evaluate
+    from soundalike.workflows.feature_export import export_features as export_features
+    from soundalike.workflows.feature_plot import plot as plot
+    from soundalike.workflows.model import load_model as load_model
+    from soundalike.workflows.predict import predict as predict
+    from soundalike.workflows.train import train as train
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Block": "graph",
     "Clip": "io.audio",
+    "Filter": "index",
     "Hit": "index",
     "Index": "index",
+    "Label": "io.labels",
     "Node": "graph",
     "Result": "graph",
     "SoundalikeError": "errors",
@@ -35,15 +46,13 @@ _HOMES = {
     "evaluate": "workflows.evaluate",
     "export_features": "workflows.feature_export",
     "extract": "features.extraction",
+    "feature": "features",
+    "load_model": "workflows.model",
     "load_recipe": "features.extraction",
     "plot": "workflows.feature_plot",
-    "Filter": "index",
-    "train": "workflows.train",
     "predict": "workflows.predict",
-    "load_model": "workflows.model",
-    "Label": "io.labels",
-    "feature": "features",
     "stream": "features.extraction",
+    "train": "workflows.train",
 }
 
 
@@ -57,4 +66,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HOMES, "features", "__version__"])
+    return sorted([*_HOMES, "features", "learn", "__version__"])

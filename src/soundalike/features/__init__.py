@@ -17,3 +17,7 @@ def __getattr__(name: str) -> Definition[Node]:
     if name not in FEATURES:
         raise AttributeError(str(unknown("feature", name, FEATURES)))
     return FEATURES[name]
+
+
+def __dir__() -> list[str]:
+    return sorted([*FEATURES, *__all__])

@@ -9,7 +9,7 @@ from soundalike.arrays import Array
 from soundalike.dsp.distances import euclidean
 from soundalike.dsp.stft import istft, stft
 from soundalike.features.listening_band import band_spectrum
-from soundalike.features.saliency import TINY
+from soundalike.features.saliency import TINY, emphasis
 from soundalike.features.salient_atoms import describer, factorise
 from soundalike.features.signatures import Hearing, event_vector
 from soundalike.graph import Node
@@ -31,7 +31,7 @@ class Component:
     """When it sounds."""
     low: float
     high: float
-    """The band that holds nine tenths of its energy, in Hz."""
+    """The band that holds nine tenths of its energy, in Hz, with rumble counting for less."""
     samples: Array
     """It alone, from the start of its first span to the end of its last. Ultrasound is slowed down."""
     rate: int
@@ -67,7 +67,7 @@ class Separation:
         masked[:, self.bins] = self.spectra[frames, self.bins] * mask[frames]
         samples = istft(masked, size=self.size, hop=self.hop, length=len(masked) * self.hop)
         fade = np.minimum(1, np.arange(len(samples)) / (0.005 * self.rate))
-        energy = np.cumsum(np.square(np.abs(masked[:, self.bins])).sum(axis=0))
+        energy = np.cumsum(np.square(np.abs(masked[:, self.bins])).sum(axis=0) * emphasis(self.spectrum.frequencies))
         shift, length = self.heard.shift, len(self.samples) / self.rate
         low, high = shift * self.spectrum.frequencies[np.searchsorted(energy, np.array([0.05, 0.95]) * energy[-1])]
         times = [(self.start + begin / shift, self.start + min(end, length) / shift) for begin, end in spans]
