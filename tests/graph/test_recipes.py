@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.fft
 from hypothesis import given
 from hypothesis import strategies as st
 from sounds import RATE, noise, tone
@@ -27,8 +26,8 @@ def test_equal_values_have_one_spelling():
 
 
 def test_equal_nodes_run_once(monkeypatch):
-    calls, rfft = [], scipy.fft.rfft
-    monkeypatch.setattr(scipy.fft, "rfft", lambda *given, **options: calls.append(1) or rfft(*given, **options))
+    calls, rfft = [], np.fft.rfft
+    monkeypatch.setattr(np.fft, "rfft", lambda *given, **options: calls.append(1) or rfft(*given, **options))
     run_whole([F.mfcc(), F.mel(bands=20), F.cepstrum(F.mel(F.spectrum(F.audio())))], [noise(0.5)], RATE)
     assert len(calls) == 1
 

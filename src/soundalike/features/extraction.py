@@ -52,6 +52,8 @@ def stream(source: Source, recipe: Recipe, *, rate: int | None = None) -> Iterat
 
 def as_node(recipe: Recipe) -> Node:
     """The node that a recipe's text, or a feature with its defaults, stands for."""
+    if isinstance(recipe, Node):
+        return recipe
     if isinstance(recipe, str):
         return FEATURES.parse(recipe)
     node = recipe() if isinstance(recipe, Definition) else recipe
@@ -96,7 +98,8 @@ def opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], 
     require(not isinstance(source, Node | Definition), "give the audio first and then the feature")
     if not isinstance(rate, Real):
         raise SoundalikeError("samples need their rate in Hz, as in rate=44100")
-    require(RATES[0] <= float(rate) <= RATES[-1], f"rate must be between {RATES[0]} and {RATES[-1]:,} Hz, not {rate}")
+    if not RATES[0] <= float(rate) <= RATES[-1]:
+        raise SoundalikeError(f"rate must be between {RATES[0]} and {RATES[-1]:,} Hz, not {rate}")
     yield _mono_blocks(_time_first(source)), rate
 
 
@@ -106,15 +109,16 @@ def _time_first(source: object) -> Array:
         samples = np.asarray(source)
     except ValueError:
         raise SoundalikeError("samples must be one array, with channels of equal length") from None
-    is_pcm = samples.dtype.name in ("uint8", "int8", "int16", "int32")
-    require(is_pcm or samples.dtype.kind == "f", f"samples must be floats, or 8, 16 or 32-bit PCM, not {samples.dtype}")
+    if samples.dtype.kind != "f" and samples.dtype.name not in ("uint8", "int8", "int16", "int32"):
+        raise SoundalikeError(f"samples must be floats, or 8, 16 or 32-bit PCM, not {samples.dtype}")
     require(samples.size, "there are no samples")
+    if samples.ndim == 1:
+        return samples[:, None]
     require(
-        samples.ndim == 1 or (samples.ndim == 2 and min(samples.shape) <= CHANNEL_LIMIT),
+        samples.ndim == 2 and min(samples.shape) <= CHANNEL_LIMIT,
         f"samples must have a time axis and at most {CHANNEL_LIMIT} channels, not the shape {samples.shape}",
     )
-    channels = np.atleast_2d(samples)
-    return channels if channels.shape[0] > channels.shape[1] else channels.T
+    return samples if samples.shape[0] > samples.shape[1] else samples.T
 
 
 def _mono_blocks(samples: Array) -> Iterator[Array]:
@@ -129,7 +133,8 @@ def _mono_blocks(samples: Array) -> Iterator[Array]:
 
 
 def _channels(block: Array) -> Array:
-    if block.dtype.kind == "f":
+    # A small sum of squares clears every sample in one quick pass.
+    if block.dtype.kind == "f" and not float(np.vdot(block, block)) < LOUDEST**2:
         peak = max(float(block.max()), -float(block.min()))
         require(math.isfinite(peak), "the samples hold NaN or infinity")
         require(peak < LOUDEST, f"the samples reach {peak:g}, but full scale is 1")

@@ -51,17 +51,16 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
     """
     check_frames(size, hop)
     # As many frames at a time as stay in cache. NumPy multiplies fastest when both arrays have one shape.
-    tapers = np.tile(periodic_window(window, size), (max(4, 2**16 // size), 1))
+    tapers = np.tile(size * periodic_window(window, size), (max(4, 2**16 // size), 1))
     hz = np.fft.rfftfreq(size, 1 / audio.rate)
 
     def compute(frames: Block) -> Block:
-        from scipy.fft import rfft
-
         magnitudes = np.empty((len(frames), len(hz)), np.float32)
         for first in range(0, len(frames), len(tapers)):
             tapered = frames[first : first + len(tapers), :, 0].copy()
             tapered *= tapers[: len(tapered)]
-            np.abs(rfft(tapered), out=magnitudes[first : first + len(tapers)])
+            # Only with a norm does NumPy stay in float32. The tapers undo it. SciPy would take 0.1 s to import.
+            np.abs(np.fft.rfft(tapered, norm="forward"), out=magnitudes[first : first + len(tapers)])
         return magnitudes
 
     columns = [f"spectrum_{i}" for i in range(len(hz))]

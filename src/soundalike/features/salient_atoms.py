@@ -1,6 +1,6 @@
 """A scene as the NMF atoms whose activity is sparsest in time (Cauchi et al. 2013, 2.3)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -9,6 +9,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp import nmf
+from soundalike.dsp.devices import on_device, to_numpy
 from soundalike.dsp.filterbanks import cosines, mel_edges, triangles
 from soundalike.errors import require
 from soundalike.graph import Block, Node, feature
@@ -43,18 +44,53 @@ class Factors:
         return live[np.argsort(-nmf.hoyer_sparseness(self.activations[:, live]), kind="stable")]
 
 
-def factorise(magnitudes: Block, rank: int, sparsity: float, seed: int) -> Iterator[Factors]:
-    """The same `Factors` after each further iteration; nothing if the segment is silent."""
-    loudness = magnitudes.sum(axis=1)
+def _start(magnitudes: Block, rank: int, seed: int) -> tuple[Block, Factors] | None:
+    """The frames that sound, with a mean of 1, and random factors for them."""
+    loudness = magnitudes @ np.ones(magnitudes.shape[1], np.float32)
     sounding = loudness > SILENT * loudness.max()
     if not sounding.any():
-        return
+        return None
     frames = magnitudes[sounding]
-    frames /= frames.mean()
+    frames /= loudness[sounding].mean() / frames.shape[1]
     activations, atoms = nmf.random_start(len(frames), frames.shape[1], max(1, min(rank, min(frames.shape) - 1)), seed)
-    factors = Factors(atoms, activations, sounding)
-    for _ in nmf.sparse_kl_updates(frames, activations, atoms, sparsity):
-        yield factors
+    return frames, Factors(atoms, activations, sounding)
+
+
+def factorise(
+    segments: Sequence[Block], rank: int, sparsity: float, seed: int, stops: Sequence[int], device: str | None = None
+) -> Iterator[list[Factors | None]]:
+    """Each segment's factors, or None if it is silent, after each of the rising iteration counts `stops`.
+
+    Segments of one rank form a batch. Shorter ones are padded with empty frames, which change no atom.
+    """
+    starts = [_start(segment, rank, seed) for segment in segments]
+    by_rank: dict[int, list[tuple[Block, Factors]]] = {}
+    for frames, factors in filter(None, starts):
+        by_rank.setdefault(len(factors.atoms), []).append((frames, factors))
+    for _ in zip(stops, *(_advance(batch, sparsity, stops, device) for batch in by_rank.values()), strict=True):
+        yield [start[1] if start else None for start in starts]
+
+
+def _advance(
+    batch: Sequence[tuple[Block, Factors]], sparsity: float, stops: Sequence[int], device: str | None
+) -> Iterator[None]:
+    frames = on_device(_padded([frames for frames, _ in batch], 0), device)
+    activations = on_device(_padded([factors.activations for _, factors in batch], nmf.FLOOR), device)
+    atoms = on_device(_padded([factors.atoms for _, factors in batch], 0), device)
+    for done, _ in enumerate(islice(nmf.sparse_kl_updates(frames, activations, atoms, sparsity), stops[-1]), 1):
+        if done in stops:
+            for (_, factors), used, learnt in zip(batch, to_numpy(activations), to_numpy(atoms), strict=True):
+                factors.activations[:], factors.atoms[:] = used[: len(factors.activations)], learnt
+            yield
+
+
+def _padded(arrays: Sequence[Array], filling: float) -> Array:
+    if len(arrays) == 1:
+        return arrays[0][None]
+    stacked = np.full((len(arrays), max(map(len, arrays)), arrays[0].shape[1]), filling, np.float32)
+    for room, array in zip(stacked, arrays, strict=True):
+        room[: len(array)] = array
+    return stacked
 
 
 def describer(spectrum: Node, description: Description) -> tuple[Callable[[Factors | None, int], Array], list[str]]:
@@ -103,10 +139,27 @@ def atoms(
     require(1 <= iterations <= 10_000, "iterations must be between 1 and 10,000")
     require(keep is None or keep >= 1, "keep must be at least 1, or None for all atoms")
     require(seed >= 0, "seed must not be negative")
-    rows = min(keep or rank, rank)
+    return pooled_atoms(spectrum, rank, sparsity, seed, [iterations], min(keep or rank, rank), description, seconds)
+
+
+def pooled_atoms(
+    spectrum: Node,
+    rank: int,
+    sparsity: float,
+    seed: int,
+    stops: Sequence[int],
+    keep: int,
+    description: Description = "cepstra",
+    seconds: float | None = None,
+) -> Node:
+    """`keep` rows after each of the iteration counts `stops`, from one factorisation of each stretch."""
     describe, columns = describer(spectrum, description)
 
-    def compute(magnitudes: Block) -> Block:
-        return describe(next(islice(factorise(magnitudes, rank, sparsity, seed), iterations - 1, None), None), rows)
+    def batched(device: str | None, segments: Sequence[Block]) -> Array:
+        stages = factorise(segments, rank, sparsity, seed, stops, device)
+        return np.concatenate([[describe(factors, keep) for factors in stage] for stage in stages], axis=1)
 
-    return spectrum.pool(compute, seconds=seconds, rows=rows, columns=columns)
+    rows = len(stops) * keep
+    return spectrum.pool(
+        lambda each: batched(None, [each]), seconds=seconds, rows=rows, batched=batched, columns=columns
+    )

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 WINDOW_LIMIT = 2**24
 """Rows that a window of `slide` spans at most: 12 minutes of audio at 22.05 kHz."""
+
+Batched = Callable[[str, Sequence[Block]], Iterable[Array]]
+"""Pools many segments at once, on the PyTorch device that is named first."""
 
 
 class Axis(TypedDict, total=False):
@@ -50,6 +53,10 @@ class Node:
     """The outermost feature call that returned this node."""
     work: object = field(default_factory=object)
     """Equal for nodes that compute the same rows, such as `mfcc()` and the calls that it stands for."""
+    batched: Batched | None = None
+    """How a pooling node computes on a device."""
+    device: str | None = None
+    """Where the runner is asked to compute `batched` steps, here and in the inputs. It is no part of the key."""
 
     @property
     def frequencies(self) -> Array:
@@ -58,7 +65,7 @@ class Node:
             raise SoundalikeError(f"its input must have a frequency axis, and {self.name} has none")
         return self.centres
 
-    @property
+    @cached_property
     def rate(self) -> float:
         """Rows per second."""
         return float(self.clock.rate)
@@ -126,12 +133,14 @@ class Node:
         seconds: float | None = None,
         hop: float | None = None,
         rows: int | Literal["same"] = 1,
+        batched: Batched | None = None,
         **axis: Unpack[Axis],
     ) -> Node:
         """Turn each stretch of `seconds`, or else the whole clip, into `rows` rows.
 
         Stretches start `hop` seconds apart, by default end to end. With `rows="same"`, `compute`
-        returns a row for each row that it sees and the clock carries over.
+        returns a row for each row that it sees and the clock carries over. `batched(device, stretches)` stands in
+        for `compute` where a device is asked for.
         """
         length, advance, period = None, Fraction(0), None
         if seconds is not None:
@@ -140,9 +149,8 @@ class Node:
             require(length >= 1, f"seconds must be at least one row of its input, which has {self.clock}")
             require(1 <= advance <= length, "hop must be between one row of its input and seconds")
         require(hop is None or (seconds is not None and rows != "same"), "hop needs seconds to go with it")
-        if rows == "same":
-            return self._derive(partial(steps.Pool, compute, length, advance, None), self.clock, axis)
-        return self._derive(partial(steps.Pool, compute, length, advance, rows), Clock(period, rows), axis)
+        count, clock = (None, self.clock) if rows == "same" else (rows, Clock(period, rows))
+        return replace(self._derive(partial(steps.Pool, compute, length, advance, count), clock, axis), batched=batched)
 
     def stack(self, *others: Node, **axis: Unpack[Axis]) -> Node:
         """Join the columns of branches that share a clock."""
@@ -177,7 +185,11 @@ class Node:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # A worker plans the node again, which is lighter than sending its closures and filterbanks.
-        return (self.call.build, ()) if self.call else super().__reduce_ex__(protocol)
+        return (_planned, (self.call, self.device)) if self.call else super().__reduce_ex__(protocol)
+
+
+def _planned(call: Call[Node], device: str | None) -> Node:
+    return replace(call.build(), device=device) if device else call.build()
 
 
 def _distinct(names: list[str]) -> list[str]:

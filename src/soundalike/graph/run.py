@@ -1,15 +1,16 @@
 """Push audio through a graph, computing each distinct node once."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import soxr
 
 from soundalike.arrays import Array, Block
 from soundalike.errors import SoundalikeError
 from soundalike.graph import steps
 from soundalike.graph.node import Node
+from soundalike.graph.resampling import resampler
 
 BLOCK = 2**17
 """Samples that go through the graph at a time: few enough for their spectra to stay in cache."""
@@ -19,22 +20,43 @@ BLOCK = 2**17
 np.empty(2**24, np.uint8)
 
 
+class Stage(NamedTuple):
+    node: Node
+    step: steps.Step
+    inputs: list[int]
+    """Positions of earlier stages. Audio has none."""
+
+
+class Plan:
+    """A fresh step for each distinct node, inputs first. It runs once."""
+
+    def __init__(self, nodes: Sequence[Node], rate: int) -> None:
+        self.stages: list[Stage] = []
+        self._rate, self._positions = rate, dict[object, int]()
+        self.outputs = [self._add(node, node.device) for node in nodes]
+
+    def _add(self, node: Node, device: str | None) -> int:
+        position = self._positions.get(node.work)
+        if position is None:
+            inputs = [self._add(each, device) for each in node.inputs]
+            step = node.start() if node.start else resampler(self._rate, node.rate)
+            if device and node.batched and isinstance(step, steps.Pool):
+                step.compute, step.batch = partial(node.batched, device), steps.SEGMENT_BATCH
+            position = self._positions[node.work] = len(self.stages)
+            self.stages.append(Stage(node, step, inputs))
+        return position
+
+    def run(self, audio: Iterable[Array]) -> Iterator[list[Block]]:
+        for samples, last in _marking_last(audio):
+            rows: list[Block] = []
+            for node, step, inputs in self.stages:
+                rows.append(_as_block(step([rows[i] for i in inputs] or [samples[:, None]], last), node))
+            yield [rows[i] for i in self.outputs]
+
+
 def run(nodes: Sequence[Node], audio: Iterable[Array], rate: int) -> Iterator[list[Block]]:
     """For each block of mono float32 `audio`, yield the rows of each of `nodes` that it completes."""
-    order: dict[object, Node] = {}
-    for node in nodes:
-        _visit(node, order)
-    slot = {work: position for position, work in enumerate(order)}
-    plan = [
-        (node, node.start() if node.start else _resampler(rate, node), [slot[each.work] for each in node.inputs])
-        for node in order.values()
-    ]
-    outputs = [slot[node.work] for node in nodes]
-    for samples, last in _marking_last(audio):
-        rows: list[Block] = []
-        for node, step, inputs in plan:
-            rows.append(_as_block(step([rows[i] for i in inputs] or [samples[:, None]], last), node))
-        yield [rows[i] for i in outputs]
+    return Plan(nodes, rate).run(audio)
 
 
 def run_whole(nodes: Sequence[Node], audio: Iterable[Array], rate: int) -> list[Block]:
@@ -48,13 +70,6 @@ def in_blocks(samples: Array) -> Iterator[Array]:
     return (samples[len(samples) * i // count : len(samples) * (i + 1) // count] for i in range(count))
 
 
-def _visit(node: Node, order: dict[object, Node]) -> None:
-    if node.work not in order:
-        for source in node.inputs:
-            _visit(source, order)
-        order[node.work] = node
-
-
 def _marking_last(audio: Iterable[Array]) -> Iterator[tuple[Array, bool]]:
     blocks = iter(audio)
     previous = next(blocks, np.zeros(0, np.float32))
@@ -62,20 +77,6 @@ def _marking_last(audio: Iterable[Array]) -> Iterator[tuple[Array, bool]]:
         yield previous, False
         previous = block
     yield previous, True
-
-
-def _resampler(rate: int, audio: Node) -> steps.Step:
-    if rate == audio.rate:
-        return steps.Map(lambda block: block)
-
-    def resample(block: Block, state: Any, last: bool) -> tuple[Array, Any]:
-        stream, given = state or (soxr.ResampleStream(rate, audio.rate, 1), 0)
-        samples = stream.resample_chunk(np.ascontiguousarray(block[:, 0]), last)
-        given += len(samples)
-        # A clip shorter than half a sample at the new rate still has a frame.
-        return samples if given or not last else np.zeros(1), (stream, given)
-
-    return steps.Scan(resample)
 
 
 def _as_block(pieces: list[Array], node: Node) -> Block:

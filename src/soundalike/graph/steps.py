@@ -1,12 +1,11 @@
 """The running form of the five verbs: the only code that knows that audio arrives in blocks."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, Literal, Protocol
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from soundalike.arrays import Array, Block
 from soundalike.errors import require
@@ -19,10 +18,19 @@ POOL_LIMIT = 2**28
 WINDOW_BATCH = 2**18
 """Values in the windows that `slide` hands over at once, so that they stay in cache."""
 
+SEGMENT_BATCH = 2**24
+"""Values in the segments that a device gets at once: 12 minutes of spectra."""
+
+Together = Callable[[Sequence[Block]], Iterable[Array]]
+"""Computes the rows of many segments in one go."""
+
 
 class Step(Protocol):
     def __call__(self, blocks: Sequence[Block], last: bool) -> list[Array]:
         """Take the next rows of each input, and return the pieces of output that they complete."""
+
+    def skip(self, row: int) -> tuple[int, int]:
+        """Get ready to begin at output `row` or before. Returns that row, and the input row that must come first."""
 
 
 def join(pieces: Sequence[Array]) -> Array:
@@ -37,6 +45,9 @@ class Map:
     def __call__(self, blocks: Sequence[Block], last: bool) -> list[Array]:
         return [self.compute(blocks[0])] if len(blocks[0]) else []
 
+    def skip(self, row: int) -> tuple[int, int]:
+        return row, row
+
 
 class Scan:
     def __init__(self, compute: Callable[[Block, Any, bool], tuple[Array, Any]]) -> None:
@@ -48,6 +59,9 @@ class Scan:
             return []
         rows, self.state = self.compute(blocks[0], self.state, last)
         return [rows]
+
+    def skip(self, row: int) -> tuple[int, int]:
+        return 0, 0  # its state may remember everything
 
 
 class Slide:
@@ -67,7 +81,7 @@ class Slide:
         self.seen += len(block)
         if not self.seen:
             return []
-        earlier = self._padding(block[:1], self.before) if self.held is None else self.held
+        earlier = self._padding(block[:1], max(0, -self.held_from)) if self.held is None else self.held
         pieces = [earlier, block]
         stride = self.step * self.tile
         start = self.given * self.step - self.before
@@ -91,6 +105,14 @@ class Slide:
         self.held, self.held_from = held[keep_from - self.held_from :], keep_from
         return output
 
+    def skip(self, row: int) -> tuple[int, int]:
+        row -= row % self.tile
+        if row * self.step <= self.before:
+            return 0, 0
+        self.given = row
+        self.seen = self.held_from = row * self.step - self.before
+        return row, self.seen
+
     def _padding(self, edge: Block, rows: int) -> Block:
         return edge.repeat(rows, axis=0) if self.pad == "edge" else np.zeros((rows, edge.shape[1]), edge.dtype)
 
@@ -98,8 +120,10 @@ class Slide:
         if not count:
             return []
         shape = (count, self.length, rows.shape[1])
-        windows = as_strided(rows, shape, (stride * rows.strides[0], *rows.strides), writeable=False)
-        batches = min(count, max(1, round(windows.size / WINDOW_BATCH)))
+        rows = np.ascontiguousarray(rows)
+        windows: Block = np.ndarray(shape, rows.dtype, rows, 0, (stride * rows.strides[0], *rows.strides))
+        windows.setflags(write=False)
+        batches = min(count, round(windows.size / WINDOW_BATCH)) or 1
         return [self.compute(windows[count * i // batches : count * (i + 1) // batches]) for i in range(batches)]
 
 
@@ -107,12 +131,31 @@ class Pool:
     def __init__(
         self, compute: Callable[[Block], Array], length: Fraction | None, hop: Fraction, rows: int | None
     ) -> None:
-        self.compute, self.length, self.hop, self.rows = compute, length, hop, rows
+        self.length, self.hop, self.rows = length, hop, rows
+        self.compute: Together = lambda segments: map(compute, segments)
+        self.batch = 0
+        """Values that the segments hold before they are computed."""
         self.held: list[Block] = []
+        self.waiting: list[Block] = []
         self.held_from = self.seen = self.segment = 0
 
     def __call__(self, blocks: Sequence[Block], last: bool) -> list[Array]:
-        block = blocks[0]
+        self.waiting += self._segments(blocks[0], last)
+        if not last and sum(segment.size for segment in self.waiting) <= self.batch:
+            return []
+        segments, self.waiting = self.waiting, []
+        computed = zip(segments, self.compute(segments), strict=True)
+        return [np.reshape(rows, (self.rows or len(segment), -1)) for segment, rows in computed]
+
+    def skip(self, row: int) -> tuple[int, int]:
+        if self.length is None:
+            return 0, 0
+        # From one segment earlier, which takes a last row for itself if the recording ends there.
+        self.segment = max(0, row // (self.rows or self.hop) - 1)
+        self.seen = self.held_from = math.ceil(self.segment * self.hop)
+        return self.segment * self.rows if self.rows else self.seen, self.seen
+
+    def _segments(self, block: Block, last: bool) -> list[Block]:
         self.held.append(block)
         self.seen += len(block)
         require(
@@ -123,16 +166,13 @@ class Pool:
         # One row left over joins the segment before it: a 10 s clip has a frame centred on 10 s.
         while self.length is not None and (end := math.ceil(self.segment * self.hop + self.length)) + 1 < self.seen:
             held = join(self.held)
-            output.append(self._compute(held[: end - self.held_from]))
+            output.append(held[: end - self.held_from])
             self.segment += 1
             start = math.ceil(self.segment * self.hop)
             self.held, self.held_from = [held[start - self.held_from :]], start
         if last and self.seen:
-            output.append(self._compute(join(self.held)))
+            output.append(join(self.held))
         return output
-
-    def _compute(self, segment: Block) -> Array:
-        return np.reshape(self.compute(segment), (self.rows or len(segment), -1))
 
 
 class Stack:
@@ -148,3 +188,6 @@ class Stack:
         branches = [join(held) for held in self.held]
         self.held = [[branch[ready:]] if len(branch) > ready else [] for branch in branches]
         return [np.concatenate([branch[:ready] for branch in branches], axis=1)]
+
+    def skip(self, row: int) -> tuple[int, int]:
+        return row, row

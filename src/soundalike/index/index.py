@@ -10,6 +10,7 @@ from threading import Event
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.features.listening_band import Band
 from soundalike.graph import Node
+from soundalike.graph.batching import check_device, on_device
 from soundalike.index import sketches
 from soundalike.index.database import Database
 from soundalike.index.estimate import Estimate
@@ -53,6 +54,7 @@ class Index(SearchableFolder):
         prune: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
+        device: str | None = None,
         progress: Progress = no_progress,
         announce: Callable[[Estimate], None] | None = None,
         stop: Event | None = None,
@@ -62,19 +64,21 @@ class Index(SearchableFolder):
         `band` is given to the methods named, or to the default ones.
         `segment`, `channel` and `deployments` are remembered. A long run first calls `announce`. Setting `stop`
         ends the run early, with its finished work kept. `prune` drops the analyses of files that have gone.
+        `device` names a PyTorch device for the factorisations of `nmf`.
         """
         named = [as_method(each) for each in ([methods] if isinstance(methods, Method | str) else methods)]
         if band:
             named = [in_band(each, band) for each in named or map(as_method, DEFAULT_METHODS)]
         seconds = None if segment is None else Cutting(segment).seconds
         require((channel or 0) >= 0, "channels are counted from 1")
+        check_device(device, scheduler)
         table = Path(deployments or self.folder / DEPLOYMENTS_FILE)
         rows = read_deployments(table, self.folder) if deployments or table.is_file() else None
         files = find_audio(self.folder)
         with self._writer() as store:
             dropped = store.methods(dropped=True) if store.methods() else []
             named = named or [each for each in map(as_method, DEFAULT_METHODS) if repr(each) not in dropped]
-            nodes = list(dict.fromkeys(each.signature for each in [*self.methods, *named]))
+            nodes = on_device(dict.fromkeys(each.signature for each in [*self.methods, *named]), device, scheduler)
             store.configure(map(repr, named), seconds, channel, rows if deployments else None)
             run = Updater(store, str(self.folder.absolute()), nodes, jobs, scheduler, progress, stop)
             is_complete = run.run(files, announce, prune=prune)

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,9 +39,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Piece:
-    """One recording's rows, waiting in a scratch file as `encode` made them."""
+    """A recording's rows from row `first`, waiting in a scratch file as `encode` made them."""
 
     file: str
+    first: int
     rows: int
     path: Path
 
@@ -111,7 +113,10 @@ def _write_csv(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
 
 
 def _write_npz(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
-    files, rows = np.array([piece.file for piece in pieces]), sum(piece.rows for piece in pieces)
+    counts: Counter[str] = Counter()
+    for piece in pieces:
+        counts[piece.file] += piece.rows
+    files, rows = np.array(list(counts)), counts.total()
     small = {
         "columns": np.array(table.columns),
         "units": np.array(table.units),
@@ -119,7 +124,7 @@ def _write_npz(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
         "recipe": np.array(table.recipe),
         "version": np.array(FORMAT_VERSION),
         "files": files,
-        "offsets": np.cumsum([0, *(piece.rows for piece in pieces)]),
+        "offsets": np.cumsum([0, *counts.values()]),
     }
 
     def member(archive: zipfile.ZipFile, name: str, dtype: Any, shape: tuple[int, ...]) -> IO[bytes]:
@@ -139,7 +144,7 @@ def _write_npz(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
         with member(archive, "file", files.dtype, (rows,)) as file:
             file.writelines(np.array(piece.file, files.dtype).tobytes() * count for piece, _, count in runs)
         with member(archive, "time", np.float64, (rows,)) as file:
-            file.writelines(table.times(first, count).tobytes() for _, first, count in runs)
+            file.writelines(table.times(piece.first + first, count).tobytes() for piece, first, count in runs)
         with member(archive, "values", np.float32, (rows, len(table.columns))) as file:
             _pour(pieces, file)
 
@@ -175,7 +180,7 @@ def _row_groups(table: Table, pieces: Sequence[Piece]) -> Iterator[tuple[Array, 
             while count := min(piece.rows - first, size - filled, max(1, BLOCK // 8 // width, 16)):
                 room = slice(filled, filled + count)
                 columns[:, room] = np.frombuffer(file.read(4 * count * width), np.float32).reshape(count, width).T
-                owners[room], times[room] = position, table.times(first, count)
+                owners[room], times[room] = position, table.times(piece.first + first, count)
                 first, filled = first + count, (filled + count) % size
                 if not filled:
                     yield owners, times, columns

@@ -10,7 +10,7 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.graph import Node
-from soundalike.graph.run import in_blocks, run_whole
+from soundalike.graph.batching import ClipBatch
 from soundalike.graph.steps import join
 from soundalike.io.audio import Clip, Decoder, PastTheEndError, UnreadableAudioError, read
 from soundalike.similarity.ultrasound import FOR_ULTRASOUND, band_shift, shifted
@@ -166,18 +166,18 @@ def analyse_part(
     """The segments of part number `part` of a clip, and perhaps all that follow."""
     rate, first = decoder.rate, part * cutting.per_part
     blocks = decoder.blocks(clip.start + cutting.boundary(first, rate) / rate, clip.end)
-    spans, shifts, rows, end = [], [], [], 0
+    spans, shifts, batch, end = [], [], ClipBatch(nodes), 0
     try:
         for start, samples in islice(cutting.cut(blocks, rate, first), None if to_the_end else cutting.per_part):
             end = start + len(samples)
             if np.ptp(samples) > SILENCE and len((heard := Heard.of(samples, rate)).samples) >= SHORTEST * heard.rate:
                 spans.append((clip.start + start / rate, clip.start + end / rate))
                 shifts.append(heard.shift)
-                rows.append(run_whole(nodes, in_blocks(heard.samples), heard.rate))
+                batch.add(heard.samples, heard.rate)
     except PastTheEndError as error:
         return Analysis.empty(nodes, decoder.problem if part else error.cause, rate=rate)
     is_last = to_the_end or end != cutting.boundary(first + cutting.per_part, rate)
-    times, signatures = np.array(spans, np.float64).reshape(-1, 2), _stacked(nodes, rows)
+    times, signatures = np.array(spans, np.float64).reshape(-1, 2), _stacked(nodes, batch.rows())
     return Analysis(end / rate, rate, decoder.problem, times, signatures, np.array(shifts, np.uint8), is_last)
 
 

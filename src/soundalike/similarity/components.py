@@ -1,7 +1,6 @@
 """The parts of a clip that a method compares, each resynthesised, and the pairing of two clips' parts."""
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -82,8 +81,8 @@ def match_atoms(method: Method, clips: list[tuple[Heard, float]]) -> list[Match]
     components, vectors = [], []
     for heard, start in clips:
         clip = Separation(heard, start, spectrum)
-        steps = factorise(clip.compute(spectrum), options["rank"], options["sparsity"], options["seed"])
-        factors = next(islice(steps, options["iterations"] - 1, None), None)
+        settings = options["rank"], options["sparsity"], options["seed"], [options["iterations"]]
+        (factors,) = next(factorise([clip.compute(spectrum)], *settings))
         if factors is None:
             return []
         kept = factors.sparsest_first()[: options["keep"]]

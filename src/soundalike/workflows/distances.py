@@ -9,6 +9,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
+from soundalike.graph.batching import on_device
 from soundalike.index import Index
 from soundalike.io.folders import find_audio
 from soundalike.io.output import spreadsheet_path, write_csv
@@ -51,12 +52,14 @@ def distances(
     channel: int | None = None,
     index: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    device: str | None = None,
     progress: Progress = no_progress,
 ) -> Distances:
     """Compare all of a folder's recordings. It reads an index if there is one, and stores nothing."""
     chosen = as_method(method or DEFAULT_METHODS[0])
+    nodes = on_device([chosen.signature], device)
     with Index(folder, index) as source:
-        analyses = source.analyses(find_audio(source.folder), [chosen.signature], jobs, progress, channel)
+        analyses = source.analyses(find_audio(source.folder), nodes, jobs, progress, channel)
     problems = {file: each.problem for file, each in analyses.items() if each.problem}
     require(any(len(each.spans) for each in analyses.values()), f"{folder}: none of its audio files is usable")
     readable = {file: each for file, each in analyses.items() if each.seconds}

@@ -10,6 +10,7 @@ import numpy as np
 
 from soundalike.errors import require
 from soundalike.evaluation.retrieval import Scores
+from soundalike.graph.batching import on_device
 from soundalike.index import Index
 from soundalike.io.labels import Tables
 from soundalike.parallel import Progress, no_progress
@@ -98,6 +99,7 @@ def evaluate(
     seeds: int = 1,
     index: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    device: str | None = None,
     progress: Progress = no_progress,
 ) -> Evaluation:
     """Precision at 5 and MAP of each method. One with a `seed` is averaged over `seeds` consecutive seeds."""
@@ -105,7 +107,7 @@ def evaluate(
     asked = [methods] if isinstance(methods, Method | str) else methods or DEFAULT_METHODS[:1]
     trials = {str(each): _seeded(as_method(each), seeds) for each in asked}
     with Index(folder, index) as source:
-        nodes = [method.signature for runs in trials.values() for method in runs]
+        nodes = on_device([method.signature for runs in trials.values() for method in runs], device)
         corpus = load_corpus(
             source,
             labels,

@@ -4,14 +4,15 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from soundalike.errors import require
-from soundalike.features.salient_atoms import describer, factorise
+from soundalike.features.salient_atoms import pooled_atoms
 from soundalike.graph import Block, Node
+from soundalike.graph.batching import on_device
 from soundalike.graph.recipe import Definition
 from soundalike.index import Index
 from soundalike.parallel import Progress, no_progress
@@ -81,16 +82,7 @@ class Experiment:
 @Definition
 def checkpoints(spectrum: Node, *, rank: int, sparsity: float, seed: int) -> Node:
     """All atoms of one factorisation, sparsest first, after each of `ITERATIONS`."""
-    describe, columns = describer(spectrum, "cepstra")
-
-    def compute(magnitudes: Block) -> Block:
-        rows = np.zeros((len(ITERATIONS), rank, len(columns)))
-        for iteration, factors in enumerate(islice(factorise(magnitudes, rank, sparsity, seed), ITERATIONS[-1]), 1):
-            if iteration in ITERATIONS:
-                rows[ITERATIONS.index(iteration)] = describe(factors, rank)
-        return rows
-
-    return spectrum.pool(compute, rows=len(ITERATIONS) * rank, columns=columns)
+    return pooled_atoms(spectrum, rank, sparsity, seed, ITERATIONS, keep=rank)
 
 
 def run_experiment(
@@ -99,6 +91,7 @@ def run_experiment(
     labels: str | os.PathLike[str] | None = None,
     trials: int = 3,
     jobs: int | None = None,
+    device: str | None = None,
     progress: Progress = no_progress,
 ) -> Experiment:
     """Score the whole grid. A trial factorises each recording once for each rank and sparsity."""
@@ -114,10 +107,9 @@ def run_experiment(
         def overall(done: float, total: float, seed: int = seed) -> None:
             progress(seed + done / max(total, 1), trials)
 
+        nodes = on_device([*grid.values(), *(method.signature for method in others.values())], device)
         with Index(folder) as index:
-            corpus = load_corpus(
-                index, labels, [*grid.values(), *(m.signature for m in others.values())], jobs, overall
-            )
+            corpus = load_corpus(index, labels, nodes, jobs, overall)
         for setting, method, collection in _points(corpus, grid, others):
             scores[setting].append(np.nanmean(corpus.truth.score(collection.file_distances(method)), axis=0))
     outcomes = {

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,13 @@ from soundalike.errors import SoundalikeError, require
 from soundalike.features.extraction import Recipes, as_nodes
 from soundalike.features.presets import stack
 from soundalike.graph import Clock, Node
-from soundalike.graph.run import run
-from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
-from soundalike.io.feature_tables import Piece, Table, encode, read_recipe, recipe_path, table_format, write_table
+from soundalike.graph.batching import on_device
+from soundalike.io.audio import Clip
+from soundalike.io.feature_tables import Piece, Table, read_recipe, recipe_path, table_format, write_table
 from soundalike.io.folders import find_audio
 from soundalike.io.output import check_destination
 from soundalike.parallel import Progress, in_processes, no_progress
+from soundalike.workflows.feature_parts import Outcome, Task, compute, joined, tasks_of
 
 Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -42,16 +43,6 @@ class Export:
     """What was wrong with each faulty file. Those with no audio at all are not in `files`."""
 
 
-@dataclass(frozen=True)
-class _Task:
-    file: str
-    clip: Clip
-    scratch: tuple[Path, ...]
-
-    def __str__(self) -> str:
-        return self.file
-
-
 def export_features(
     inputs: Inputs,
     features: Recipes,
@@ -60,35 +51,26 @@ def export_features(
     channel: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    device: str | None = None,
     progress: Progress = no_progress,
 ) -> Export:
     """Save `features` of the files and folders `inputs` as Parquet, CSV or NPZ, by `destination`'s ending.
 
     Features on the first one's clock share that table. Each further clock gets a table beside it, named after
     its first feature, as in `out.statistics.csv`. Nothing appears or changes unless every table is complete.
+    `device` names a PyTorch device for the factorisations of `atoms`.
     """
     destination = check_destination(destination)
     suffix = table_format(destination)
     groups = _by_clock(as_nodes(features), destination)
-    nodes = tuple(group[0] if len(group) == 1 else stack(*group) for group in groups.values())
+    nodes = [group[0] if len(group) == 1 else stack(*group) for group in groups.values()]
     tables = [_table(node, group) for node, group in zip(nodes, groups.values(), strict=True)]
-    recordings = _recordings(inputs)
+    nodes, recordings = on_device(nodes, device, scheduler), _recordings(inputs)
     with _scratch_beside(destination) as folder:
-        tasks = [
-            _Task(file, Clip(path, channel=channel), tuple(folder / f"{i}-{j}" for j in range(len(nodes))))
-            for i, (file, path) in enumerate(recordings.items())
-        ]
-        sizes = {file: 1 + (path.stat().st_size if os.path.exists(path) else 0) for file, path in recordings.items()}
-        outcomes, done, total = {}, 0, sum(sizes.values())
-        runs_here = len(tasks) == 1 and scheduler is None  # only then can it report from inside a recording
-        compute = partial(_compute, nodes, suffix, progress if runs_here else no_progress)
-        with closing(in_processes(compute, tasks, jobs, scheduler=scheduler)) as finished:
-            for task, outcome in finished:
-                outcomes[task.file] = outcome
-                done += sizes[task.file]
-                progress(done, total)
-        problems = {file: problem for file in recordings if (problem := outcomes[file][1])}
-        pieces = [outcomes[file][0] for file in recordings if outcomes[file][0]]
+        clips = {file: Clip(path, channel=channel) for file, path in recordings.items()}
+        outcomes = _computed(clips, nodes, suffix, folder, jobs, scheduler, progress)
+        problems = {file: problem for file in recordings if (problem := outcomes[file].problem)}
+        pieces = [each for outcome in outcomes.values() for each in outcome.pieces]
         if not pieces:
             file, problem = next(iter(problems.items()))
             raise SoundalikeError(f"{'no input is usable; ' if len(problems) > 1 else ''}{file}: {problem}")
@@ -97,7 +79,7 @@ def export_features(
         Saved(path, [node.name for node in group], sum(each[j].rows for each in pieces), len(tables[j].columns))
         for j, (path, group) in enumerate(groups.items())
     ]
-    return Export(saved, [each[0].file for each in pieces], problems)
+    return Export(saved, [file for file, outcome in outcomes.items() if outcome.pieces], problems)
 
 
 @contextmanager
@@ -156,27 +138,33 @@ def _recordings(inputs: Inputs) -> dict[str, Path]:
     return {file: path for path, file in found.items()}
 
 
-def _compute(nodes: Sequence[Node], suffix: str, progress: Progress, task: _Task) -> tuple[list[Piece], str | None]:
-    """Stream one recording's rows to its scratch files, so that no process holds more than a block."""
-    rows = [0] * len(nodes)
-    try:
-        with ExitStack() as resources:
-            decoder = resources.enter_context(Decoder.of(task.clip))
-            files = [resources.enter_context(path.open("wb")) for path in task.scratch]
-            for blocks in run(nodes, decoder.blocks(), decoder.rate):
-                for j, values in enumerate(blocks):
-                    if len(values):
-                        files[j].write(encode(suffix, task.file, nodes[j].clock.times(rows[j], len(values)), values))
-                        rows[j] += len(values)
-                if decoder.seconds < decoder.expected_seconds:
-                    progress(decoder.seconds, decoder.expected_seconds)
-    except UnreadableAudioError as error:
-        return [], error.cause
-    except SoundalikeError as error:
-        raise SoundalikeError(f"{task.file}: {error}") from None
-    if not any(rows):
-        return [], "too short to give a row"
-    return [Piece(task.file, count, path) for count, path in zip(rows, task.scratch, strict=True)], decoder.problem
+def _computed(
+    clips: dict[str, Clip],
+    nodes: Sequence[Node],
+    suffix: str,
+    folder: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> dict[str, Outcome]:
+    sizes = {file: 1 + (os.path.getsize(clip.path) if os.path.exists(clip.path) else 0) for file, clip in clips.items()}
+    tasks: Iterable[Task] = (
+        task
+        for number, (file, clip) in enumerate(clips.items())
+        for task in tasks_of(file, clip, sizes[file], nodes, folder / str(number))
+    )
+    # Only a lone task that runs in this process can report from inside its recording.
+    is_lone = len(clips) == 1 and scheduler is None and len(tasks := list(tasks)) == 1
+    work = partial(compute, nodes, suffix, progress if is_lone else no_progress)
+    parts: dict[str, dict[int, Outcome]] = {file: {} for file in clips}
+    done, total = 0.0, sum(sizes.values())
+    with closing(in_processes(work, tasks, jobs, scheduler=scheduler)) as finished:
+        for task, outcome in finished:
+            parts[task.file][task.start] = outcome
+            done += sizes[task.file] * task.share
+            progress(min(done, total), total)
+    progress(total, total)
+    return {file: joined([each[start] for start in sorted(each)]) for file, each in parts.items()}
 
 
 def _save(tables: dict[Path, Table], pieces: Sequence[Sequence[Piece]], suffix: str, folder: Path) -> None:

@@ -12,6 +12,7 @@ from soundalike.cli import options, output
 @click.option("--output", "-o", "destination", type=options.PATH, required=True, metavar="FILE.csv")
 @options.channel
 @options.jobs
+@options.device
 @options.index_path
 def distances(folder: Path, destination: Path, index_path: Path | None, **choices: Any) -> None:
     """Write the distance between every two recordings."""

@@ -15,6 +15,7 @@ from soundalike.cli import options, output
 @options.report
 @options.channel
 @options.jobs
+@options.device
 @options.index_path
 @options.as_json
 def evaluate(folder: Path, report: Path | None, index_path: Path | None, as_json: bool, **choices: Any) -> None:

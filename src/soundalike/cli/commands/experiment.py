@@ -14,6 +14,7 @@ from soundalike.cli import options, output
 )
 @options.report
 @options.jobs
+@options.device
 @options.as_json
 def experiment(folder: Path, report: Path | None, as_json: bool, **choices: Any) -> None:
     """Rerun the sparse NMF experiment of Cauchi et al. (2013).

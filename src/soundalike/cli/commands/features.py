@@ -33,6 +33,7 @@ recipe = click.option(
 @click.option("--list", "listing", is_flag=True, help="Describe every feature, or those given with --feature in full.")
 @options.channel
 @options.jobs
+@options.device
 @options.scheduler
 @options.as_json
 def features(
@@ -43,6 +44,7 @@ def features(
     listing: bool,
     channel: int | None,
     jobs: int | None,
+    device: str | None,
     scheduler: str | None,
     as_json: bool,
 ) -> None:
@@ -70,6 +72,7 @@ def features(
             destination,
             channel=channel,
             jobs=jobs,
+            device=device,
             scheduler=scheduler,
             progress=progress,
         )

@@ -22,12 +22,15 @@ if TYPE_CHECKING:
 @click.option("--drop", multiple=True, metavar="M", help="Remove a method from the index. Repeatable.")
 @click.option("--prune", is_flag=True, help="Forget the analyses of files that have gone. Labels stay.")
 @options.jobs
+@options.device
 @options.scheduler
 @options.index_path
 def index(folder: Path, drop: tuple[str, ...], index_path: Path | None, **choices: Any) -> None:
     """Analyse a folder's new and changed recordings."""
+    from soundalike.graph.batching import check_device
     from soundalike.index import Index
 
+    check_device(choices["device"], choices["scheduler"])  # before anything is dropped
     with Index(folder, index_path) as opened, output.progress_bar("Indexing") as progress:
         for method in drop:
             opened.drop(method)
