@@ -11,7 +11,7 @@ from harness import dataset, row, scratch, seconds
 
 import soundalike as sa
 from soundalike.evaluation.classification import calibration_error
-from soundalike.evaluation.detection import detection_scores
+from soundalike.evaluation.detection import are_real, detection_scores
 from soundalike.io.audio import write_wav
 from soundalike.io.labels import Label
 
@@ -64,9 +64,5 @@ if __name__ == "__main__":
         row(f"F1 in {made[0].validation}, whose sources recur", describe(made[0].scores))
         found = sa.predict(made[0].model, parent / "test")
         row("F1 on new sources and backgrounds", describe(detection_scores(truth, found)))
-        middles = [(each.file, each.label, (each.start + each.end) / 2) for each in found]
-        is_right = [
-            any((a.file, a.label) == (f, name) and a.start <= at <= a.end for a in truth) for f, name, at in middles
-        ]
-        error = calibration_error(np.array([each.probability for each in found]), np.array(is_right))
+        error = calibration_error(np.array([each.probability for each in found]), are_real(truth, found))
         row("calibration error of those events", f"{error:.3f}")

@@ -8,7 +8,9 @@ import numpy as np
 
 from soundalike.arrays import Array
 
-RIDGE = 0.03
+RIDGES = (0.03, 1.0)
+"""Each kernel is fitted with both, and held-out groups decide the blend. Few or noisy columns need the second."""
+
 SHARPNESS = 0.6
 """A kernel is exp(SHARPNESS x (cosine - 1)), which is a Gaussian on the unit sphere."""
 
@@ -34,12 +36,12 @@ class KernelMachine:
 
     def embed(self, rows: Array) -> list[Array]:
         """Unit vectors for each view."""
-        scaled = np.arcsinh((rows - self.centre) / self.spread).astype(np.float32)
+        scaled = np.arcsinh((rows - self.centre) / self.spread)
         embedded = []
         for weights in self.views:
             used = np.flatnonzero(weights)
             # The constant keeps a row's length in play where there are too few columns for its direction to say all.
-            vectors = np.full((len(rows), len(used) + 1), 2 / len(used) ** 0.5, np.float32)
+            vectors = np.full((len(rows), len(used) + 1), 2 / len(used) ** 0.5, scaled.dtype)
             vectors[:, :-1] = scaled[:, used] * weights[used]
             embedded.append(vectors / np.sqrt(np.vecdot(vectors, vectors))[:, None])
         return embedded
@@ -68,11 +70,11 @@ def kernel(cosines: Array, mixtures: Array) -> Array:
     return np.asarray(np.exp(SHARPNESS * (np.tensordot(mixtures, cosines, 1) - 1), dtype=np.float64))
 
 
-def fit_exactly(gram: Array, targets: Array, groups: Array) -> tuple[Array, Array]:
+def fit_exactly(gram: Array, targets: Array, groups: Array, ridge: float) -> tuple[Array, Array]:
     """Each row's votes, and the scores that it would get if its whole group were left out, in closed form."""
     from scipy.linalg import cholesky, lapack
 
-    lower, _ = lapack.dpotri(cholesky(gram + RIDGE * np.eye(len(gram)), lower=True, check_finite=False), lower=True)
+    lower, _ = lapack.dpotri(cholesky(gram + ridge * np.eye(len(gram)), lower=True, check_finite=False), lower=True)
     inverse = lower + np.tril(lower, -1).T
     votes = inverse @ targets
     residuals = np.empty_like(votes)
@@ -84,14 +86,18 @@ def fit_exactly(gram: Array, targets: Array, groups: Array) -> tuple[Array, Arra
 
 
 def fit_through_anchors(machine: KernelMachine, parts: list[tuple[Array, Array]]) -> Iterator[Array]:
-    """The anchors' votes after each further part of (rows, targets), in memory that does not grow with the rows."""
-    normal = RIDGE * (
-        np.concatenate(list(machine.kernels(machine.anchors)), axis=1) + 1e-3 * np.eye(len(machine.anchors))
-    )
-    moments = 0.0
+    """The anchors' votes, (ridges, kernels, anchors, classes), after each further part of (rows, targets).
+
+    Memory does not grow with the rows.
+    """
+    from scipy.linalg import cho_factor, cho_solve
+
+    penalties = np.concatenate(list(machine.kernels(machine.anchors)), axis=1) + 0.01 * np.eye(len(machine.anchors))
+    normals, moments = np.zeros_like(penalties), np.zeros((*penalties.shape[:2], parts[0][1].shape[1]))
     for rows, targets in parts:
         for number, kernels in enumerate(machine.kernels(rows)):
-            for total, each in zip(normal, kernels, strict=True):
-                total += each.T @ each  # one at a time, NumPy sees the symmetry and does half the work
             moments += kernels.mT @ targets[number * BATCH : (number + 1) * BATCH]
-        yield np.linalg.solve(normal, moments)
+            for normal, each in zip(normals, kernels, strict=True):
+                normal += each.T @ each  # one at a time, NumPy sees the symmetry and does half the work
+        systems = list(zip(normals, penalties, moments, strict=True))
+        yield np.array([[cho_solve(cho_factor(a + ridge * b), moment) for a, b, moment in systems] for ridge in RIDGES])

@@ -27,10 +27,9 @@ def smooth_labels(probabilities: Array, firsts: Array) -> Array:
     return np.asarray(posteriors[:, 0])
 
 
-def smooth_activity(log_ratios: Array, starting: Array, stopping: Array) -> Array:
-    """The posterior that each class is on, from (time, classes) log likelihood ratios and its chances of switching."""
+def smooth_activity(log_ratios: Array, switching: Array) -> Array:
+    """The posterior that each class is on, from (time, classes) log likelihood ratios and its chance of switching."""
     evidence = np.exp(np.stack([np.zeros(log_ratios.shape), log_ratios.clip(-30, 30)], axis=2))
-    evidence[0] *= np.stack([stopping, starting], axis=1)
-    transitions = np.stack([1 - starting, starting, stopping, 1 - stopping], axis=1).reshape(-1, 2, 2)
+    transitions = np.stack([1 - switching, switching, switching, 1 - switching], axis=1).reshape(-1, 2, 2)
     posteriors, _ = state_posteriors(evidence, transitions, np.arange(len(evidence)) == 0, np.ones(log_ratios.shape))
     return np.asarray(posteriors[:, :, 1])

@@ -1,4 +1,4 @@
-"""Scores of polyphonic event detection, by segment and by event (Mesaros et al. 2016). They know nothing of models."""
+"""Scores of polyphonic event detection, by segment and by event, as in sed_eval. They know nothing of models."""
 
 import math
 from collections import defaultdict
@@ -64,6 +64,20 @@ def detection_scores(
             *([_matches(true, given, collar, offsets), len(given), len(true)] for offsets in (True, False)),
         ]
     return DetectionScores(*(_measure(list(counts), [each[kind] for each in counts.values()]) for kind in range(3)))
+
+
+def are_real(truth: Iterable[Event], found: Sequence[Event]) -> Array:
+    """Whether the middle of each event that was found lies in a true event of its class."""
+    spans = defaultdict(list)
+    for event in truth:
+        spans[event.label, event.file].append((event.start, event.end))
+    edges = {key: np.sort(np.array(each, float).T, axis=1) for key, each in spans.items()}
+    is_real = np.zeros(len(found), bool)
+    for at, event in enumerate(found):
+        starts, ends = edges.get((event.label, event.file), np.zeros((2, 0)))
+        middle = ((event.start or 0) + (event.end or 0)) / 2
+        is_real[at] = np.searchsorted(starts, middle, side="right") > np.searchsorted(ends, middle)
+    return is_real
 
 
 def _active(spans: Array, segment: float) -> set[int]:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length
 
 from soundalike.arrays import Array
 from soundalike.dsp.calibration import fit_scales
-from soundalike.dsp.kernel_ridge import FUSIONS, KernelMachine, fit_exactly, fit_through_anchors, kernel
+from soundalike.dsp.kernel_ridge import FUSIONS, RIDGES, KernelMachine, fit_exactly, fit_through_anchors, kernel
 from soundalike.errors import require, unknown
 from soundalike.learn.base import Estimator, Predicting
 from soundalike.similarity.vectors import Scaling
@@ -53,18 +53,19 @@ class KernelClassifier(Predicting, BaseEstimator):  # type: ignore[misc]
         if len(rows) <= self.anchors:
             machine, held = replace(machine, anchors=rows), _testable(truth, groups)
             cosines = machine.cosines(rows)
-            fits = [fit_exactly(kernel(cosines, each), targets, groups.repeat(frames)) for each in machine.mixtures]
-            votes, scores = map(np.array, zip(*fits, strict=True))
-            scores = scores.reshape(len(votes), len(items), frames, -1).mean(axis=2)[:, held]
+            grams = (kernel(cosines, mixture) for mixture in machine.mixtures)
+            fits = [[fit_exactly(gram, targets, groups.repeat(frames), ridge) for ridge in RIDGES] for gram in grams]
+            votes, scores = np.array(fits).transpose(2, 1, 0, 3, 4)
+            scores = scores.reshape(*votes.shape[:2], len(items), frames, -1).mean(axis=3)[:, :, held]
         else:
             machine = replace(machine, anchors=rows[_balanced(truth.repeat(frames), self.anchors)])
             held = _held_fifth(truth, groups)
             parts = [(rows[part], targets[part]) for part in (~held.repeat(frames), held.repeat(frames))]
             without, votes = fit_through_anchors(machine, parts)
-            scores = replace(machine, votes=without).scores(items[held])
-        scales = fit_scales(scores, truth[held])
-        self.weights_ = scales / scales.sum() @ machine.mixtures
-        self.arrays_ = vars(replace(machine, votes=votes * scales[:, None, None]))
+            scores = np.array([replace(machine, votes=each).scores(items[held]) for each in without])
+        scales = fit_scales(np.concatenate(list(scores)), truth[held]).reshape(len(RIDGES), -1)
+        self.weights_ = scales.sum(axis=0) / scales.sum() @ machine.mixtures
+        self.arrays_ = vars(replace(machine, votes=(votes * scales[:, :, None, None]).sum(axis=0)))
         return self
 
     @property

@@ -1,11 +1,13 @@
 """A model that finds where events start and end, and the work of running it over one part of a recording."""
 
-from dataclasses import dataclass, field, fields
+import math
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from soundalike.arrays import Array
+from soundalike.dsp.ensemble import Ensemble
 from soundalike.dsp.smoothing import smooth_activity
 from soundalike.features.event_frames import BACKGROUND_SECONDS
 from soundalike.graph import Node
@@ -20,47 +22,40 @@ EVIDENCE = 0.5
 
 
 @dataclass(frozen=True)
-class Network:
-    """One hidden layer that gives each class's calibrated log odds, and each class's chances of switching."""
-
-    hidden: Array
-    hidden_bias: Array
-    output: Array
-    output_bias: Array
-    starting: Array
-    stopping: Array
-    lowest_rate: Array
-    """In Hz. A recording below it lacks the band in which the events lie."""
-
-    def log_odds(self, rows: Array) -> Array:
-        odds = np.maximum(rows @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
-        odds[np.abs(rows).max(axis=1) < 1e-4] = -30  # digital silence
-        return np.asarray(odds)
-
-
-@dataclass(frozen=True)
 class Detector(Model):
     """Finds the events of each class, which may overlap."""
 
     task = "detect"
-    network: Network = field(repr=False)
+    ensemble: Ensemble = field(repr=False)
+    switching: Array
+    """Each class's chance of starting or stopping at any row."""
+    lowest_rate: int
+    """In Hz. A recording below it lacks the band in which the events lie."""
+    confidence: tuple[float, float] = (1.0, 0.0)
+    """The slope and intercept that turn an event's mean log odds into the log odds that it is real."""
+
+    def probability(self, run: "Run") -> float:
+        slope, intercept = self.confidence
+        return 0.5 + 0.5 * math.tanh((slope * run.total / (run.after - run.first) + intercept) / 2)
 
     def activity(self, rows: Array) -> tuple[Array, Array]:
-        """(rows, classes): whether each class is on after smoothing, and its probability before."""
-        net = self.network
-        odds = net.log_odds(rows).astype(np.float64).clip(-30, 30)
-        smoothed = smooth_activity(EVIDENCE * (odds - np.log(net.starting / net.stopping)), net.starting, net.stopping)
-        return smoothed > 0.5, 1 / (1 + np.exp(-odds))
+        """(rows, classes): whether each class is on after smoothing, and its log odds before."""
+        odds = self.ensemble.log_odds(rows).astype(np.float64)
+        odds[np.abs(rows).max(axis=1) < 1e-4] = -30  # digital silence
+        return smooth_activity(EVIDENCE * (odds - self.ensemble.calibration[2]), self.switching) > 0.5, odds
 
     def arrays(self) -> dict[str, Array]:
-        return vars(self.network)
+        own = {"switching": self.switching, "lowest_rate": self.lowest_rate, "confidence": self.confidence}
+        return self.ensemble._asdict() | {name: np.array(value) for name, value in own.items()}
 
     @classmethod
     def from_arrays(cls, classes: list[str], nodes: list[Node], arrays: dict[str, Array]) -> Self:
-        network = Network(**{each.name: arrays[each.name] for each in fields(Network)})
-        trial = network.log_odds(np.ones((1, len(nodes[0].columns)), np.float32))
-        np.stack([trial[0], network.starting, network.stopping, np.full(len(classes), network.lowest_rate)])
-        return cls(classes, nodes, network)
+        ensemble = Ensemble(*(arrays[name] for name in Ensemble._fields))
+        trial = ensemble.log_odds(np.ones((1, len(nodes[0].columns)), np.float32))
+        if not trial[0].shape == arrays["switching"].shape == (len(classes),) or len(ensemble.calibration) != 3:
+            raise ValueError("the shapes do not match")
+        (slope, intercept), switching = arrays["confidence"].tolist(), arrays["switching"].astype(np.float64)
+        return cls(classes, nodes, ensemble, switching, int(arrays["lowest_rate"]), (slope, intercept))
 
 
 class Frames(NamedTuple):
@@ -102,7 +97,7 @@ class Run(NamedTuple):
     first: int
     after: int
     total: float
-    """The sum of their probabilities."""
+    """The sum of their log odds."""
 
 
 class Found(NamedTuple):
@@ -113,11 +108,11 @@ class Found(NamedTuple):
 
 
 def detect_part(detector: Detector, part: Part) -> Found:
-    frames, runs = part_frames(part, int(detector.network.lowest_rate)), []
+    frames, runs = part_frames(part, detector.lowest_rate), []
     if len(frames.rows):
-        is_on, probabilities = (each[frames.own] for each in detector.activity(frames.rows))
+        is_on, odds = (each[frames.own] for each in detector.activity(frames.rows))
         first = frames.first + frames.own.start
         for label, column in enumerate(is_on.T):
             for start, end in np.flatnonzero(np.diff(column, prepend=False, append=False)).reshape(-1, 2).tolist():
-                runs.append(Run(label, first + start, first + end, float(probabilities[start:end, label].sum())))
+                runs.append(Run(label, first + start, first + end, float(odds[start:end, label].sum())))
     return Found(runs, frames.seconds, frames.rate, frames.problem)

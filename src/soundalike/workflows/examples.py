@@ -1,8 +1,9 @@
 """Labelled files or spans as examples, and the classifier that they train."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Self
 
 import numpy as np
@@ -74,14 +75,23 @@ class Examples:
 
     def splits(self, folds: int) -> tuple[Splits, Array]:
         """How to test, and the groups that are kept whole in doing so."""
-        names, groups = [label.label for label in self.labels], numbered(source_groups(self.labels))
+        names, groups = [label.label for label in self.labels], self._with_copies(source_groups(self.labels))
         if given := given_splits(self.labels, groups):
             return given, groups
-        splits, stretches = grouped_folds(names, groups, folds), numbered(overlap_groups(self.labels))
+        splits, stretches = grouped_folds(names, groups, folds), self._with_copies(overlap_groups(self.labels))
         if splits.pairs or not (within := grouped_folds(names, stretches, folds)).pairs:
             return splits, groups
         notice = "Too few recordings share a label, so stretches of one were tested on each other, which scores high."
         return replace(within, notices=[notice, *within.notices]), stretches
+
+    def _with_copies(self, groups: Sequence[Hashable]) -> Array:
+        """Group numbers, with groups joined wherever they hold the very same audio."""
+        numbers, seen = numbered(groups), dict[bytes, int]()
+        for owner, item in zip(self.owners, self.items, strict=True):
+            twin = seen.setdefault(sha256(item.tobytes()).digest(), owner)
+            if numbers[twin] != numbers[owner]:
+                numbers[numbers == numbers[owner]] = numbers[twin]
+        return numbers
 
     def fit(self, learning: Learning, chosen: Array, groups: Array, *, fallback: bool = True) -> Classifier:
         """A classifier of the `chosen` labels. With a `fallback`, it also serves recordings of a lower rate."""

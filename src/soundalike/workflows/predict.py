@@ -183,9 +183,9 @@ def detect(
     for file, parts in by_recording(partial(detect_part, model), clips, template, jobs, progress, wanted=wanted):
         seconds = max(part.seconds for part in parts)
         events = [
-            Prediction(file, start, end, model.classes[label], total / (after - first))
-            for label, first, after, total in _whole_runs(parts)
-            if (start := max(0.0, (first - 0.5) / rate)) < (end := min(seconds, (after - 0.5) / rate))
+            Prediction(file, start, end, model.classes[run.label], model.probability(run))
+            for run in _whole_runs(parts)
+            if (start := max(0.0, (run.first - 0.5) / rate)) < (end := min(seconds, (run.after - 0.5) / rate))
         ]
         rows[file] = sorted(events, key=lambda event: event.start)
         problems[file] = next(filter(None, (part.problem for part in parts)), "")

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.errors import require
-from soundalike.evaluation.detection import DetectionScores, detection_scores
+from soundalike.errors import SoundalikeError, require
+from soundalike.evaluation.detection import DetectionScores, are_real, detection_scores
 from soundalike.evaluation.splits import given_splits, numbered
 from soundalike.features.event_frames import BANDS, event_frames
 from soundalike.graph import Node
@@ -23,7 +23,7 @@ from soundalike.parallel import Progress, in_processes, no_progress
 from soundalike.similarity.analysis import ITEMS, PART
 from soundalike.workflows.bandwidth import event_band, header
 from soundalike.workflows.corpus import clip_of, source_groups
-from soundalike.workflows.detector import Detector, Network, part_frames
+from soundalike.workflows.detector import Detector, part_frames
 from soundalike.workflows.model import Prediction
 from soundalike.workflows.predict import by_recording, detect
 from soundalike.workflows.training import Training
@@ -101,7 +101,8 @@ def train_detector(
     )
     fit = partial(_fit, node, lowest_rate)
     models = {number: model for (number, _), model in in_processes(fit, enumerate(sets), jobs)}
-    require(models[0], "a detector needs both labelled events and audio without them to learn from")
+    if (kept := models[0]) is None:
+        raise SoundalikeError("a detector needs both labelled events and audio without them to learn from")
     truth, found = [], []
     for number, (_, tested) in enumerate(rounds, 1):
         truth += _within([Prediction(a.file, a.start or 0, a.end or 0, a.label, 1) for a in labels], tested)
@@ -109,7 +110,19 @@ def train_detector(
             spans: dict[object, tuple[float, float]] = {clips[file].path: span for file, span in tested.items()}
             events = detect(model, {file: clips[file] for file in tested}, jobs, no_progress, partial(_touches, spans))
             found += _within(events, tested)
-    return Training(models[0], detection_scores(truth, found) if truth else None, validation, problems, notices)  # type: ignore[arg-type]
+    scores = detection_scores(truth, found) if truth else None
+    return Training(_calibrated(kept, truth, found), scores, validation, problems, notices)
+
+
+def _calibrated(detector: Detector, truth: list[Prediction], found: list[Prediction]) -> Detector:
+    """The detector with event probabilities that match how often held-out events were real."""
+    from soundalike.learn.frame_detector import platt_scaling
+
+    if not found:
+        return detector
+    given = np.array([each.probability for each in found]).clip(1e-6, 1 - 1e-6)
+    confidence = platt_scaling(np.log(given / (1 - given)), are_real(truth, found), np.ones(len(found)))
+    return replace(detector, confidence=confidence)
 
 
 def _timed(label: Label, seconds: float) -> Label:
@@ -188,7 +201,7 @@ def _fit(node: Node, lowest_rate: int, task: tuple[int, TrainingSet]) -> Detecto
     _, (rows, active, weights, groups, moments, events) = task
     seen = np.flatnonzero(active.any(axis=0))
     active, classes = active[:, seen], [list(events)[at] for at in seen]
-    if active.all():  # which holds if there is no class, too
+    if (~active).sum() < node.rate / 2:  # which holds if there is no class, too
         return None
     held_by = np.unique(groups, return_inverse=True)[1] % MEMBERS
     if min(len(set(held_by[column])) for column in active.T) < 2:
@@ -196,10 +209,10 @@ def _fit(node: Node, lowest_rate: int, task: tuple[int, TrainingSet]) -> Detecto
     for column in [*active.T, ~active.any(axis=1)]:
         if len(set(held_by[column])) < 2:  # too rare for any member to do without
             held_by[column] = -1
-    on, count = weights @ active, np.array([max(1, events[name]) for name in classes])
-    starting, stopping = ((count / (rows_of + 1)).clip(1e-5, 0.5) for rows_of in (weights.sum() - on, on))
-    network = Network(*fit_ensemble(rows, active, weights, held_by), starting, stopping, np.array(lowest_rate))
-    return Detector(classes, [node], network)
+    counts = np.array([max(1, events[name]) for name in classes])
+    switching = (counts / (weights @ active + 1)).clip(1e-4, 0.3)
+    rises = np.array([column.split("_")[1] in ("now", "near", "around") for column in node.columns])
+    return Detector(classes, [node], fit_ensemble(rows, active, weights, held_by, rises), switching, lowest_rate)
 
 
 def _touches(spans: dict[object, tuple[float, float]], part: Part) -> bool:
