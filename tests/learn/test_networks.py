@@ -4,6 +4,7 @@ from sklearn.linear_model import LogisticRegression
 
 from soundalike import learn
 from soundalike.errors import SoundalikeError
+from soundalike.learn.unsupervised_networks import Layer
 
 torch = pytest.importorskip("torch")
 
@@ -57,3 +58,24 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setattr("soundalike.dsp.devices.import_module", lambda name: __import__(f"absent_{name}"))
     with pytest.raises(SoundalikeError, match=r'pip install "\.\[torch\]"'):
         learn.RBM().fit(np.eye(3))
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_the_written_gradients_are_autograds(is_first):
+    torch.manual_seed(0)
+    rows = torch.rand(9, 5, dtype=torch.float64)
+    arrays = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in [(5, 3), (3,), (5,)]]
+    weights, biases, input_biases = arrays
+    layer = Layer(*(each.detach() for each in arrays), is_first, 1.0)
+
+    rebuilt = (rows @ weights + biases).sigmoid() @ weights.T + input_biases
+    error = ((rebuilt if is_first else rebuilt.sigmoid()) - rows).square().mean()
+    found, _ = learn.DenoisingAutoencoder(noise=0)._gradients(torch, rows, layer)
+    torch.testing.assert_close(found, list(torch.autograd.grad(error, arrays)))
+
+    def free_energy(visible):
+        return -(torch.nn.functional.softplus(visible @ weights + biases).sum(dim=1) + visible @ input_biases).mean()
+
+    found, errors = learn.RBM()._gradients(torch, rows, layer)
+    contrast = free_energy(rows) - free_energy(rows + errors)
+    torch.testing.assert_close(found, list(torch.autograd.grad(contrast, arrays)))

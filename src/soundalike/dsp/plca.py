@@ -80,13 +80,15 @@ def _moved_back(values: Array, shape: tuple[int, ...]) -> Array:
 
 def _follow_states(activations: Array, transitions: Array, firsts: Array) -> Array:
     """Share each component's activity among its states by their posterior, and count the moves between them."""
-    by_state = activations @ np.ones(activations.shape[-1], activations.dtype)
-    activity = by_state.sum(axis=2, keepdims=True, dtype=np.float64)
-    shares = by_state / activity
-    posterior, moves = state_posteriors(shares, transitions, firsts, np.ascontiguousarray(activity[..., 0]))
-    activations *= ((posterior + FLOOR) / shares)[..., None] ** SHARPNESS
-    by_state = activations @ np.ones(activations.shape[-1], activations.dtype)
-    activations *= (activity / by_state.sum(axis=2, keepdims=True))[..., None]
+    flat = activations.reshape(-1, activations.shape[-1])
+    by_state = (flat @ np.ones(flat.shape[1], flat.dtype)).reshape(activations.shape[:-1])
+    every_state = np.ones(by_state.shape[-1], flat.dtype)
+    activity = by_state @ every_state
+    shares = by_state / activity[..., None]
+    posterior, moves = state_posteriors(shares, transitions, firsts, activity)
+    factors = ((posterior.astype(flat.dtype) + FLOOR) / shares) ** SHARPNESS
+    factors /= ((factors * shares) @ every_state)[..., None]
+    flat *= factors.reshape(-1, 1) @ np.ones((1, flat.shape[1]), flat.dtype)  # NumPy is slow along a short last axis
     return np.asarray(moves + 1e-3 * moves.mean(axis=(1, 2), keepdims=True) + FLOOR)
 
 

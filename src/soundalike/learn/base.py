@@ -42,7 +42,8 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         require(y is not None, f"{type(self).__name__} requires y to be passed, but the target y is None")
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
         check_consistent_length(range(len(X)), labels)
-        check_classification_targets(labels)
+        if labels.dtype.kind != "U":  # any text is a class, and checking it takes as long as some fits
+            check_classification_targets(labels)
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         require(len(self.classes_) > 1, f"{type(self).__name__} needs two classes or more, but y holds one class")
         return np.asarray(numbers)
@@ -130,15 +131,18 @@ def sample_stretches(clips: Sequence[Array], limit: int, seed: int) -> list[Arra
 
 def scaling(rows: Array) -> tuple[Array, Array]:
     """Each column's mean and spread. A constant column's spread counts as 1."""
-    from sklearn.preprocessing import StandardScaler
-
-    scaler = StandardScaler().fit(rows)
-    return scaler.mean_, scaler.scale_
+    offsets = np.subtract(rows, rows[0], dtype=np.float64)  # exactly 0 in a constant column
+    shift = np.ones(len(rows)) @ offsets / len(rows)
+    spread = np.sqrt(np.maximum(np.einsum("ij,ij->j", offsets, offsets) / len(rows) - shift**2, 0))
+    mean = rows[0] + shift
+    return mean, np.where(spread > 1e-14 * np.abs(mean), spread, 1)
 
 
 def standardised(rows: Array, mean: Array, spread: Array) -> Array:
     """`rows` about `mean`, in units of `spread` and in their own precision."""
-    return np.asarray((rows - mean.astype(rows.dtype)) / spread.astype(rows.dtype))
+    centred: Array = rows - mean.astype(rows.dtype)
+    centred /= spread.astype(rows.dtype)
+    return centred
 
 
 def mean_level(frames: Array) -> float:

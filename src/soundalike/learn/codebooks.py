@@ -4,13 +4,14 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn.cluster import KMeans
 from sklearn.decomposition import MiniBatchDictionaryLearning
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
 from soundalike.arrays import Array
 from soundalike.dsp.lasso import lasso
+from soundalike.dsp.seeding import spread_out
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner, Learner, sample_frames, scaling, standardised
 
@@ -18,26 +19,27 @@ from soundalike.learn.base import ClipLearner, Learner, sample_frames, scaling, 
 class SphericalKMeans(Learner):
     """k-means by cosine, with `atoms_` of unit length. The features are a row's projections on them.
 
-    Whiten the rows first, with `PCA(whiten=True)`. Fewer rows than `rank` give fewer atoms.
+    Whiten the rows first, with `PCA(whiten=True)`. Fewer distinct rows than `rank` give fewer atoms.
     """
 
     def __init__(self, rank: int = 64, *, iterations: int = 30, random_state: Any = 0) -> None:
         self.rank, self.iterations, self.random_state = rank, iterations, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        from scipy.sparse import csr_array
+        from scipy.sparse import csc_array
 
         self._require_counts("rank", "iterations")
         rows = normalize(self._rows(X, reset=True))
-        atoms = kmeans_plusplus(rows, min(self.rank, len(rows)), random_state=self._seed())[0]
+        atoms = spread_out(rows, self.rank, self._seed())
         costs: list[float] = []
         everyone, ones = np.arange(len(rows)), np.ones(len(rows), rows.dtype)
         while len(costs) < self.iterations and (len(costs) < 2 or costs[-1] < costs[-2]):
             cosines = rows @ atoms.T
             nearest = cosines.argmax(axis=1)
             costs.append(1 - cosines[everyone, nearest].mean(dtype=np.float64))
-            sums = csr_array((ones, (nearest, everyone)), shape=(len(atoms), len(rows))) @ rows
-            atoms = np.where(sums.any(axis=1, keepdims=True), normalize(sums), atoms)
+            sums = csc_array((ones, nearest, np.arange(len(rows) + 1)), shape=(len(atoms), len(rows))) @ rows
+            lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+            np.divide(sums, lengths, out=atoms, where=lengths > 0)
         self.atoms_, self.costs_, self._n_features_out = atoms, np.array(costs), len(atoms)
         return self
 
@@ -64,9 +66,11 @@ class BagOfFeatures(ClipLearner):
         seed = self._seed()
         frames, _ = sample_frames(self._clips(X, reset=True), self.max_frames, seed)
         self.mean_, self.spread_ = scaling(frames)
-        means = KMeans(min(self.rank, len(np.unique(frames, axis=0))), max_iter=50, random_state=seed)
-        self.atoms_ = means.fit(standardised(frames, self.mean_, self.spread_)).cluster_centers_
-        self.atoms_ = self.atoms_ * self.spread_ + self.mean_
+        frames = standardised(frames, self.mean_, self.spread_)
+        first = spread_out(frames, self.rank, seed)
+        self.atoms_ = (
+            KMeans(len(first), init=first, max_iter=50).fit(frames).cluster_centers_ * self.spread_ + self.mean_
+        )
         self._n_features_out = len(self.atoms_)
         return self
 

@@ -1,12 +1,11 @@
 """Multiple kernel learning (Serizel et al. 2017, 5.4.2)."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import ClassifierMixin
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from soundalike.arrays import Array
@@ -69,11 +68,17 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
 
     def _machine(self, kernels: Array, weights: Array, numbers: Array) -> Any:
         combined = np.tensordot(weights.astype(np.float32), kernels, 1)
-        return SVC(C=self.C, kernel="precomputed", break_ties=True).fit(combined, numbers)
+        with config_context(assume_finite=True):
+            return SVC(C=self.C, kernel="precomputed", break_ties=True).fit(combined, numbers)
 
     def _kernel(self, rows: Array, group: int) -> Array:
         own = self.column_groups_ == group
-        return np.asarray(rbf_kernel(rows[:, own], self.rows_[:, own], gamma=0.5 / own.sum()))
+        left, right = (each[:, own] / np.sqrt(own.sum()) for each in (rows, self.rows_))
+        # -|a - b|^2 / 2 is one product of [a, -|a|^2 / 2, 1] with [b, 1, -|b|^2 / 2].
+        left = np.column_stack([left, np.vecdot(left, left) / -2, np.ones(len(left))])
+        right = np.column_stack([right, np.ones(len(right)), np.vecdot(right, right) / -2])
+        # The floor keeps denormal numbers, which are slow, out of later products.
+        return np.asarray(np.exp((left @ right.T).astype(np.float32).clip(-40, 0)))
 
     def _combined(self, X: Any) -> Array:
         rows = standardised(self._rows(X).astype(np.float64), self.mean_, self.spread_)
@@ -84,14 +89,11 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
 
 def _dual_products(svm: Any, count: int) -> Array:
     """The sum, over the machines for each two classes, of the outer product of their dual coefficients."""
-    duals = np.array(list(_duals(svm, count)), np.float32)
-    return np.asarray(duals.T @ duals)
-
-
-def _duals(svm: Any, count: int) -> Iterator[Array]:
-    members = np.split(np.arange(len(svm.support_)), np.cumsum(svm.n_support_)[:-1])
-    for first, second in combinations(range(len(members)), 2):
-        dual = np.zeros(count)
-        dual[svm.support_[members[first]]] = svm.dual_coef_[second - 1, members[first]]
-        dual[svm.support_[members[second]]] = svm.dual_coef_[first, members[second]]
-        yield dual
+    classes = len(svm.n_support_)
+    pairs = np.zeros((classes, classes), int)
+    pairs[np.triu_indices(classes, 1)] = np.arange(classes * (classes - 1) // 2)
+    # Row i of `dual_coef_` sets each vector against the i-th of the classes that are not its own.
+    own, rank = np.repeat(np.arange(classes), svm.n_support_), np.arange(classes - 1)[:, None]
+    duals = np.zeros((pairs.max() + 1, count), np.float32)
+    duals[(pairs + pairs.T)[own, rank + (rank >= own)], svm.support_] = svm.dual_coef_
+    return np.asarray(duals.T @ duals.copy())  # the general product is quicker than the symmetric one

@@ -25,7 +25,7 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
         rows = self._rows(X, reset=True).astype(np.float64)
         numbers = self._classes(rows, y)
         self.mean_, self.spread_ = scaling(rows)
-        return standardised(rows, self.mean_, self.spread_) * (np.ptp(rows, axis=0) > 0), numbers
+        return standardised(rows, self.mean_, self.spread_), numbers
 
     def _group_numbers(self) -> Array:
         """Set `groups_`, the distinct names in `groups`, and give each column's position in it."""
@@ -40,8 +40,8 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
 
 def class_offsets(rows: Array, numbers: Array) -> Array:
     """(columns, classes): times its own transpose, it is the covariance between the classes of centred rows."""
-    members = np.equal.outer(numbers, np.arange(numbers.max() + 1))
-    return np.asarray(rows.T @ members / np.sqrt(members.sum(axis=0) * len(rows)))
+    counts = np.bincount(numbers)
+    return np.asarray(rows.T @ np.eye(len(counts)).take(numbers, axis=0) / np.sqrt(counts * len(rows)))
 
 
 class Ranking(Selector):

@@ -51,15 +51,17 @@ class SupervisedNetwork(Predicting, ClipLearner):
         with seeded_torch(seed, self.device) as torch:
             modules, truth = self._modules(torch), torch.tensor(numbers, device=self.device)
 
-            def loss(batch: Tensor) -> tuple[Tensor, Tensor]:
+            def learn(batch: Tensor) -> Tensor:
                 chosen = [clips[i] for i in batch.tolist()]
                 starts = random.integers([max(0, len(clip) - self.crop) + 1 for clip in chosen]).tolist()
                 crops = [clip[start : start + self.crop] for clip, start in zip(chosen, starts, strict=True)]
                 scores = modules["classes"](self._features(torch, modules, crops, np.float32))
                 entropy = torch.nn.functional.cross_entropy(scores, truth[batch], label_smoothing=0.05)
-                return entropy, entropy
+                modules.zero_grad()
+                entropy.backward()
+                return entropy
 
-            self.costs_ = descend(self, modules.parameters(), loss, len(clips), decay=0.05)
+            self.costs_ = descend(self, modules.parameters(), learn, len(clips), decay=0.05)
         self.weights_ = {name: to_numpy(values) for name, values in modules.state_dict().items()}
         self._n_features_out = modules["classes"].in_features
         return self
@@ -99,17 +101,28 @@ class SupervisedNetwork(Predicting, ClipLearner):
         return nn.ModuleDict(modules).to(self.device)
 
     def _features(self, torch: Any, modules: Any, clips: list[Array], precision: Any) -> Tensor:
-        """Padding is zeroed after each layer, so a clip's features do not depend on the clips beside it."""
+        """Padding is zeroed around each layer, so a clip's features do not depend on the clips beside it."""
         padded = np.zeros((len(clips), max(map(len, clips)), self.n_features_in_), precision)
         real = np.zeros((*padded.shape[:2], 1), precision)
         for i, clip in enumerate(clips):
             padded[i, : len(clip)], real[i, : len(clip)] = clip, 1
-        padded = standardised(padded, self.mean_, self.spread_) * real
-        values, mask = (torch.as_tensor(each, device=self.device) for each in (padded, real))
+        values, mask = (
+            torch.as_tensor(each, device=self.device) for each in (standardised(padded, self.mean_, self.spread_), real)
+        )
+        is_ragged = not real.all()
         for layer in modules["over_time"]:
-            if self.kind == "recurrent":
-                values = layer(values)[0] * mask
-            else:
-                values = (layer(values) if self.kind == "dense" else layer(values.mT).mT).relu() * mask
-        peaks = (values + (mask - 1)).max(dim=1).values  # no activation is below -1
+            values = self._through(torch, layer, values * mask if is_ragged else values)
+        if is_ragged:
+            values = values * mask
+        peaks = (values + (mask - 1) if is_ragged else values).max(dim=1).values  # no activation is below -1
         return modules["pooled"](torch.cat([values.sum(dim=1) / mask.sum(dim=1), peaks], dim=1))
+
+    def _through(self, torch: Any, layer: Any, values: Tensor) -> Tensor:
+        if self.kind == "recurrent":
+            return layer(values)[0]
+        if self.kind == "dense":
+            return layer(values).relu_()
+        # As an image one row high, with its channels last, it is convolved without being copied into another order.
+        image, weights, gap = values[:, None].permute(0, 3, 1, 2), layer.weight[:, :, None], layer.dilation[0]
+        image = torch.nn.functional.conv2d(image, weights, layer.bias, padding=(0, gap), dilation=(1, gap))
+        return image.relu_().permute(0, 2, 3, 1).squeeze(1)

@@ -129,7 +129,7 @@ class TaskDrivenNMF(Predicting, AtomLearner):
         self._require_counts("epochs", least=0)
         rows = self._rows(X, reset=True)
         numbers = self._classes(rows, y)
-        self.level_, rows = mean_level(rows), rows.astype(np.float64)
+        self.level_ = mean_level(rows)
         self.atoms_ = nmf.factorise(rows, self.rank, cost=self._cost(), iterations=50, seed=self._seed()).atoms
         activations = self._activations(rows)
         centre, spread = scaling(activations)

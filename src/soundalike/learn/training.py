@@ -23,13 +23,13 @@ def seeded_torch(seed: int, device: str) -> Iterator[Any]:
 def descend(
     network: Any,
     parameters: Iterable[Tensor],
-    loss: Callable[[Tensor], tuple[Tensor, Tensor]],
+    learn: Callable[[Tensor], Tensor],
     count: int,
     decay: float = 0.0,
 ) -> Array:
     """Run AdamW over shuffled batches of `count` examples, by the `epochs`, `batch_size` and `rate` of `network`.
 
-    `loss` takes a batch's positions, and gives what to lower and what to report. Returns each epoch's mean report.
+    `learn` takes a batch's positions, sets each parameter's `grad` and gives a cost. Returns each epoch's mean cost.
     """
     network._require_counts("epochs", "batch_size")
     require(0 < network.rate <= 1, f"{type(network).__name__}: rate must be above 0 and at most 1, not {network.rate}")
@@ -39,11 +39,8 @@ def descend(
     for epoch in range(network.epochs):
         optimiser.param_groups[0]["lr"] = network.rate * min(1, 2 * (1 - epoch / network.epochs))
         for batch in torch.randperm(count).split(network.batch_size):
-            optimiser.zero_grad()
-            lowered, reported = loss(batch)
-            lowered.backward()
+            costs[epoch] += learn(batch).item() * len(batch) / count
             optimiser.step()
-            costs[epoch] += reported.item() * len(batch) / count
         require(np.isfinite(costs[epoch]), f"{type(network).__name__}: training diverged; lower its rate")
     return costs
 

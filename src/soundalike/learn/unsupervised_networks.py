@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -14,6 +14,22 @@ from soundalike.learn.base import Learner, scaling, standardised
 from soundalike.learn.training import descend, layer_sizes, seeded_torch
 
 
+class Layer(NamedTuple):
+    weights: Tensor
+    biases: Tensor
+    input_biases: Tensor
+    is_first: bool
+    spread: float
+    """Of its inputs, about their means."""
+
+    def up(self, rows: Tensor) -> Tensor:
+        return self.biases.addmm(rows, self.weights).sigmoid_()
+
+    def down(self, hidden: Tensor) -> Tensor:
+        rebuilt = self.input_biases.addmm(hidden, self.weights.T)
+        return rebuilt if self.is_first else rebuilt.sigmoid_()
+
+
 class LayerStack(Learner):
     """Sigmoid layers over standardised rows, in `weights_` and `biases_`. Only fitting needs PyTorch.
 
@@ -21,8 +37,11 @@ class LayerStack(Learner):
     """
 
     @abstractmethod
-    def _loss(self, torch: Any, rows: Tensor, layer: list[Tensor], first: bool) -> tuple[Tensor, Tensor]:
-        """What to lower and what to report, for a layer's weights, its biases and those of its input."""
+    def _gradients(self, torch: Any, rows: Tensor, layer: Layer) -> tuple[list[Tensor], Tensor]:
+        """Gradients in the layer's three arrays, and the errors in rebuilding `rows`.
+
+        They are written out, because at this size autograd takes longer than the arithmetic.
+        """
 
     def fit(self, X: Any, y: Any = None) -> Self:
         rows = self._rows(X, reset=True)
@@ -39,14 +58,21 @@ class LayerStack(Learner):
         return self
 
     def _add_layer(self, torch: Any, inputs: Tensor, size: int) -> tuple[Tensor, Array]:
-        width, first = inputs.shape[1], not self.weights_
+        width = inputs.shape[1]
         start = [torch.randn(width, size) / (width + size) ** 0.5, torch.zeros(size), torch.zeros(width)]
-        layer = [each.to(self.device).requires_grad_() for each in start]
-        costs = descend(self, layer, lambda batch: self._loss(torch, inputs[batch], layer, first), len(inputs))
-        weights, biases = layer[0].detach(), layer[1].detach()
+        arrays = weights, biases, input_biases = [each.to(self.device) for each in start]
+        spread = (inputs - inputs.mean(dim=0)).square().mean().sqrt().item()
+        layer = Layer(weights, biases, input_biases, not self.weights_, spread)
+
+        def learn(batch: Tensor) -> Tensor:
+            gradients, errors = self._gradients(torch, inputs.index_select(0, batch.to(self.device)), layer)
+            weights.grad, biases.grad, input_biases.grad = gradients
+            return errors.ravel() @ errors.ravel() / errors.numel()
+
+        costs = descend(self, arrays, learn, len(inputs))
         self.weights_.append(to_numpy(weights))
         self.biases_.append(to_numpy(biases))
-        return (inputs @ weights + biases).sigmoid(), costs
+        return layer.up(inputs), costs
 
     def transform(self, X: Any) -> Array:
         """The last layer's activations."""
@@ -73,13 +99,15 @@ class DenoisingAutoencoder(LayerStack):
         self.layers, self.noise, self.epochs, self.batch_size = layers, noise, epochs, batch_size
         self.rate, self.device, self.random_state = rate, device, random_state
 
-    def _loss(self, torch: Any, rows: Tensor, layer: list[Tensor], first: bool) -> tuple[Tensor, Tensor]:
+    def _gradients(self, torch: Any, rows: Tensor, layer: Layer) -> tuple[list[Tensor], Tensor]:
         require(0 <= self.noise < np.inf, f"DenoisingAutoencoder: noise must be 0 or more, not {self.noise}")
-        weights, biases, input_biases = layer
-        noisy = rows + torch.randn_like(rows) * (self.noise * rows.var(dim=0, correction=0).mean().sqrt())
-        rebuilt = (noisy @ weights + biases).sigmoid() @ weights.T + input_biases
-        error = ((rebuilt if first else rebuilt.sigmoid()) - rows).square().mean()
-        return error, error
+        noisy = rows.add(torch.randn_like(rows), alpha=self.noise * layer.spread)
+        hidden = layer.up(noisy)
+        rebuilt = layer.down(hidden)
+        errors = rebuilt - rows
+        below = errors * (2 / rows.numel() if layer.is_first else 2 / rows.numel() * rebuilt * (1 - rebuilt))
+        above = (below @ layer.weights).mul_(hidden.addcmul(hidden, hidden, value=-1))
+        return [(noisy.T @ above).addmm_(below.T, hidden), above.sum(dim=0), below.sum(dim=0)], errors
 
 
 class RBM(LayerStack):
@@ -101,15 +129,9 @@ class RBM(LayerStack):
         self.layers, self.epochs, self.batch_size = layers, epochs, batch_size
         self.rate, self.device, self.random_state = rate, device, random_state
 
-    def _loss(self, torch: Any, rows: Tensor, layer: list[Tensor], first: bool) -> tuple[Tensor, Tensor]:
-        weights, biases, input_biases = layer
-
-        def free_energy(visible: Tensor) -> Tensor:
-            # The Gaussian's term in the inputs alone is left out: it has no gradient in the weights.
-            hidden = torch.nn.functional.softplus(visible @ weights + biases).sum(dim=1)
-            return -(hidden + visible @ input_biases).mean()
-
-        with torch.no_grad():
-            rebuilt = (rows @ weights + biases).sigmoid().bernoulli() @ weights.T + input_biases
-            rebuilt = rebuilt if first else rebuilt.sigmoid()
-        return free_energy(rows) - free_energy(rebuilt), (rebuilt - rows).square().mean()
+    def _gradients(self, torch: Any, rows: Tensor, layer: Layer) -> tuple[list[Tensor], Tensor]:
+        hidden = layer.up(rows)
+        rebuilt = layer.down(torch.rand_like(hidden).lt_(hidden))
+        echo, errors, share = layer.up(rebuilt), rebuilt - rows, 1 / len(rows)
+        weights = (rebuilt.T @ echo).addmm_(rows.T, hidden, beta=share, alpha=-share)
+        return [weights, echo.sub_(hidden).mean(dim=0), errors.mean(dim=0)], errors

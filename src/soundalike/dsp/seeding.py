@@ -1,0 +1,23 @@
+"""Starting centres for k-means."""
+
+import numpy as np
+
+from soundalike.arrays import Array
+
+
+def spread_out(rows: Array, count: int, seed: int) -> Array:
+    """Up to `count` distinct rows, by greedy k-means++: each is the best of a few drawn far from those before it."""
+    random, lengths = np.random.default_rng(seed), np.vecdot(rows, rows)
+    # A squared distance is one product of [-2 a, |a|^2, 1] with [b, 1, |b|^2].
+    ones = np.ones_like(lengths)
+    left, right = np.column_stack([-2 * rows, lengths, ones]), np.vstack([rows.T, ones, lengths]).copy()
+    rounding = 32 * np.finfo(rows.dtype).eps * lengths
+    chosen = [int(random.integers(len(rows)))]
+    nearest = left[chosen[0]] @ right
+    while len(chosen) < count and (chances := np.cumsum(nearest * (nearest > rounding), dtype=np.float64))[-1] > 0:
+        drawn = chances.searchsorted(chances[-1] * (1 - random.random(2 + int(np.log(count)))))
+        distances = np.minimum(left[drawn] @ right, nearest)
+        best = np.argmin(distances @ ones)
+        chosen.append(drawn[best])
+        nearest = distances[best]
+    return rows[chosen]
