@@ -47,7 +47,8 @@ def fit_ensemble(rows: Array, active: Array, weights: Array, held_by: Array, ris
 def _varied(rows: Array, rises: Array, seed: int) -> Array:
     """The rows, and then copies as they might be if the sound were nearer or farther."""
     random, varied = np.random.default_rng(seed), np.tile(rows, (COPIES, 1))
-    scale, loss = (random.uniform(*span, (len(varied) - len(rows), 1)).astype("f4") for span in ((0.6, 1.4), (0, 1.2)))
+    shape = (len(varied) - len(rows), 1)
+    scale, loss = random.uniform(0.6, 1.4, shape).astype("f4"), random.uniform(0, 1.2, shape).astype("f4")
     varied[len(rows) :, rises] = np.maximum(varied[len(rows) :, rises] * scale - loss, 0)
     return varied
 

@@ -5,6 +5,7 @@ import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import ClassVar, Self
 
 import numpy as np
@@ -15,8 +16,8 @@ from soundalike.dsp.kernel_ridge import KernelMachine
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.saved_models import saved_nodes
 from soundalike.graph import Node
-from soundalike.io.model_file import ModelFile, write_model
-from soundalike.io.output import replacing
+from soundalike.io.model_file import MANIFEST, ModelFile, write_model
+from soundalike.io.output import check_destination, replacing
 from soundalike.similarity.analysis import Analysis
 
 VERSION = 1
@@ -54,7 +55,7 @@ class Model:
         }
         needs_it = repr(os.path.abspath(path)) in repr(self.nodes)
         require(not needs_it, f"{path}: this model's recipe needs that file; choose another")
-        with replacing(path) as scratch:
+        with replacing(check_model_destination(path)) as scratch:
             write_model(scratch, None, manifest)
             # Beside what skops wrote and not inside it, because importing skops takes longer than most predictions.
             with zipfile.ZipFile(scratch, "a") as archive, archive.open(ARRAYS, "w") as member:
@@ -67,6 +68,15 @@ class Model:
     def from_arrays(cls, classes: list[str], nodes: list[Node], arrays: dict[str, Array]) -> Self:
         """The model that `arrays` gave, once it has been tried on one row."""
         raise NotImplementedError
+
+
+def check_model_destination(path: str | os.PathLike[str]) -> Path:
+    """Refuse to replace anything but a model: a slip such as `-o labels.csv` must not cost the labels."""
+    path = check_destination(path)
+    if path.exists() and path.stat().st_size:
+        is_model = zipfile.is_zipfile(path) and MANIFEST.encode() in path.read_bytes()
+        require(is_model, f"{path}: exists and is not a model; choose another name, or delete it")
+    return path
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

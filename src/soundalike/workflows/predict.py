@@ -1,31 +1,27 @@
 """Apply a trained model to recordings of any length, on all cores and in flat memory."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import overload
 
 import numpy as np
 
 from soundalike.dsp.smoothing import smooth_labels
 from soundalike.errors import SoundalikeError, require
-from soundalike.index.files import Stamp
-from soundalike.index.parts import Outcome, Part, failed, plan, run_part
+from soundalike.index.parts import Outcome, Part, failed, run_part
 from soundalike.io import exports
 from soundalike.io.audio import Clip
 from soundalike.io.labels import Label
-from soundalike.parallel import Progress, in_processes, no_progress, one_thread
+from soundalike.parallel import Progress, no_progress
 from soundalike.similarity.analysis import ITEMS, Analysis, Cutting
+from soundalike.workflows.by_recording import by_recording
 from soundalike.workflows.detector import Detector, Found, Run, detect_part
 from soundalike.workflows.feature_export import Inputs, _recordings
 from soundalike.workflows.model import Classifier, Model, Prediction, items_of
 from soundalike.workflows.model import load_model as load_model
-
-Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
@@ -103,40 +99,6 @@ def predict(
     return found
 
 
-def by_recording(
-    work: Callable[[Part], Done],
-    clips: Mapping[str, Clip],
-    template: Part,
-    jobs: int | None,
-    progress: Progress,
-    *,
-    crashed: Callable[[Part], Done] | None = None,
-    reduce: Callable[[Done], Done] = lambda done: done,
-    wanted: Callable[[Part], bool] = lambda part: True,
-) -> Iterator[tuple[str, list[Done]]]:
-    """Each recording with the outcomes of its `wanted` parts in order, as soon as it has them all."""
-    sizes, names = {file: Stamp.of(clip.path).size for file, clip in clips.items()}, {c: f for f, c in clips.items()}
-    due: dict[str, int] = {}
-
-    def parts() -> Iterator[Part]:
-        for file, clip in clips.items():
-            planned, count = plan(clip, sizes[file], template.cutting)
-            own = list(filter(wanted, (template._replace(clip=planned, number=at, total=count) for at in range(count))))
-            due[file] = len(own)
-            yield from own
-
-    held: defaultdict[str, dict[int, Done]] = defaultdict(dict)
-    done, total = 0.0, sum(sizes.values())
-    with one_thread(), closing(in_processes(work, parts(), jobs, crashed=crashed)) as outcomes:
-        for part, outcome in outcomes:
-            file = names[part.clip]
-            held[file][part.number] = reduce(outcome)
-            done += sizes[file] / due[file]
-            progress(min(done, total), total)
-            if len(held[file]) == due[file]:
-                yield file, [each for _, each in sorted(held.pop(file).items())]
-
-
 def _classify(
     model: Classifier, clips: dict[str, Clip], cutting: Cutting, smooth: bool, jobs: int | None, progress: Progress
 ) -> Predictions:
@@ -146,8 +108,9 @@ def _classify(
         return Outcome(replace(heard, signatures={"probabilities": found}))
 
     rows, problems, recordings = {}, {}, {}
-    template = Part(Clip(""), model.nodes, cutting)
-    for file, outcomes in by_recording(run_part, clips, template, jobs, progress, crashed=failed, reduce=judged):
+    for file, outcomes in by_recording(
+        lambda _: run_part, clips, model.nodes, jobs, progress, cutting=cutting, crashed=failed, reduce=judged
+    ):
         heard = Analysis.joined([each.analysis for each in outcomes])
         is_known = heard.signatures["probabilities"].any(axis=1)
         found, spans = heard.signatures["probabilities"][is_known], heard.spans[is_known]
@@ -175,12 +138,13 @@ def detect(
     clips: Mapping[str, Clip],
     jobs: int | None,
     progress: Progress,
-    wanted: Callable[[Part], bool] = lambda part: True,
+    wanted: Callable[[str, Part], bool] = lambda file, part: True,
 ) -> Predictions:
     """The events in the `wanted` parts of some recordings."""
     rows, problems, recordings, rate = {}, {}, {}, model.nodes[0].rate
-    template = Part(Clip(""), model.nodes, ITEMS)
-    for file, parts in by_recording(partial(detect_part, model), clips, template, jobs, progress, wanted=wanted):
+    for file, parts in by_recording(
+        lambda _: partial(detect_part, model), clips, model.nodes, jobs, progress, wanted=wanted
+    ):
         seconds = max(part.seconds for part in parts)
         events = [
             Prediction(file, start, end, model.classes[run.label], model.probability(run))

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -20,12 +20,13 @@ from soundalike.index.parts import Part
 from soundalike.io.audio import Clip
 from soundalike.io.labels import Label
 from soundalike.parallel import Progress, in_processes, no_progress
-from soundalike.similarity.analysis import ITEMS, PART
+from soundalike.similarity.analysis import PART
 from soundalike.workflows.bandwidth import event_band, header
+from soundalike.workflows.by_recording import by_recording
 from soundalike.workflows.corpus import clip_of, source_groups
 from soundalike.workflows.detector import Detector, part_frames
 from soundalike.workflows.model import Prediction
-from soundalike.workflows.predict import by_recording, detect
+from soundalike.workflows.predict import detect
 from soundalike.workflows.training import Training
 
 CLASS_LIMIT = 200
@@ -50,8 +51,8 @@ class Sample(NamedTuple):
 class Sampler:
     """Draws rows from a part: most of a rare class's, and of the background mainly what might be mistaken."""
 
-    spans: dict[object, Array]
-    """For each path, (class, start, end) for each label."""
+    spans: Array
+    """The class, start and end of each of the recording's labels."""
     class_chances: Array
     background_chance: float
 
@@ -60,7 +61,7 @@ class Sampler:
         rows = frames.rows[frames.own]
         times = (frames.first + frames.own.start + np.arange(len(rows))) / rate
         active, is_near = np.zeros((len(rows), len(self.class_chances)), bool), np.zeros(len(rows), bool)
-        spans = self.spans[part.clip.path]
+        spans = self.spans
         for label, first, after in np.column_stack([spans[:, 0], np.searchsorted(times, spans[:, 1:])]).astype(int):
             if after > first:
                 active[first:after, label] = is_near[max(0, first - round(rate)) : after + round(rate)] = True
@@ -79,8 +80,7 @@ def train_detector(
     require(len(classes) <= CLASS_LIMIT, f"there are {len(classes):,} classes, and a detector's limit is {CLASS_LIMIT}")
     high, lowest_rate = event_band(labels, clips)
     node = event_frames(high=high)
-    sampler, template = _sampler(labels, clips, classes, node), Part(Clip(""), [node], ITEMS)
-    parts = dict(by_recording(sampler, clips, template, jobs, progress))
+    parts = dict(by_recording(_samplers(labels, clips, classes, node), clips, [node], jobs, progress))
     seconds = {file: length for file in sorted(parts) if (length := max(part.seconds for part in parts[file]))}
     problems = {file: part.problem for file in sorted(parts) for part in parts[file] if part.problem}
     for label in labels:
@@ -107,8 +107,7 @@ def train_detector(
     for number, (_, tested) in enumerate(rounds, 1):
         truth += _within([Prediction(a.file, a.start or 0, a.end or 0, a.label, 1) for a in labels], tested)
         if model := models[number]:
-            spans: dict[object, tuple[float, float]] = {clips[file].path: span for file, span in tested.items()}
-            events = detect(model, {file: clips[file] for file in tested}, jobs, no_progress, partial(_touches, spans))
+            events = detect(model, {file: clips[file] for file in tested}, jobs, no_progress, partial(_touches, tested))
             found += _within(events, tested)
     scores = detection_scores(truth, found) if truth else None
     return Training(_calibrated(kept, truth, found), scores, validation, problems, notices)
@@ -130,17 +129,17 @@ def _timed(label: Label, seconds: float) -> Label:
     return replace(label, start=clip.start, end=min(seconds, clip.end or seconds))
 
 
-def _sampler(labels: Sequence[Label], clips: Mapping[str, Clip], classes: list[str], node: Node) -> Sampler:
+def _samplers(
+    labels: Sequence[Label], clips: Mapping[str, Clip], classes: list[str], node: Node
+) -> Callable[[str], Sampler]:
     lengths = {file: header(clip).seconds or PART for file, clip in clips.items()}
     spans, rows = defaultdict(list), np.ones(len(classes))
     for label, clip in zip(labels, map(clip_of, labels), strict=True):
         spans[label.file].append((classes.index(label.label), clip.start, clip.end or math.inf))
         rows[classes.index(label.label)] += node.rate * max(0, (clip.end or lengths[label.file]) - clip.start)
     everything = node.rate * sum(lengths.values())
-    by_path: dict[object, Array] = {clips[file].path: np.array(sorted(each)) for file, each in spans.items()}
-    return Sampler(
-        by_path, EVENT_ROWS / len(classes) / rows, BACKGROUND_ROWS / max(everything - rows.sum(), everything / 4)
-    )
+    chances = EVENT_ROWS / len(classes) / rows, BACKGROUND_ROWS / max(everything - rows.sum(), everything / 4)
+    return lambda file: Sampler(np.array(sorted(spans[file])), *chances)
 
 
 def _rounds(
@@ -215,8 +214,8 @@ def _fit(node: Node, lowest_rate: int, task: tuple[int, TrainingSet]) -> Detecto
     return Detector(classes, [node], fit_ensemble(rows, active, weights, held_by, rises), switching, lowest_rate)
 
 
-def _touches(spans: dict[object, tuple[float, float]], part: Part) -> bool:
-    start, end = spans[part.clip.path]
+def _touches(stretches: Stretches, file: str, part: Part) -> bool:
+    start, end = stretches[file]
     return part.number * PART < end and (part.number + 1 == part.total or start < (part.number + 1) * PART)
 
 

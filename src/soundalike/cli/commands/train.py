@@ -41,11 +41,10 @@ MATRIX_LIMIT = 30
 @options.as_json
 def train(folder: Path, destination: Path, index_path: Path | None, as_json: bool, **choices: Any) -> None:
     """Learn a folder's labels, test on held-out recordings, and save the model."""
-    from soundalike.io.output import check_destination
+    from soundalike.workflows.model import check_model_destination
     from soundalike.workflows.train import train
 
-    check_destination(destination)
-    _refuse_to_replace(destination)
+    check_model_destination(destination)
     with output.progress_bar("Analysing") as progress:
         training = train(folder, index=index_path, progress=progress, **choices)
     training.model.save(destination)
@@ -59,16 +58,6 @@ def train(folder: Path, destination: Path, index_path: Path | None, as_json: boo
     elif scores:
         (_print_detection if model.task == "detect" else _print_classification)(scores, training.validation)
     output.notice(f"Wrote {destination}.")
-
-
-def _refuse_to_replace(destination: Path) -> None:
-    """A slip such as `-o labels.csv` must not cost the labels."""
-    from zipfile import is_zipfile
-
-    from soundalike.errors import require
-
-    is_other = destination.exists() and destination.stat().st_size and not is_zipfile(destination)
-    require(not is_other, f"{destination}: exists and is not a model; choose another name, or delete it")
 
 
 def _print_classification(scores: "ClassificationScores", validation: str) -> None:
