@@ -29,13 +29,13 @@ class Landscape:
     @cached_property
     def places(self) -> Array:
         """(count, 2) coordinates from 0 to 1, with the longer side first. Alike vectors lie close."""
-        places = self._plane if len(self.landmarks) == len(self.vectors) else self._interpolated()
+        places = _loosened(self._plane) if len(self.landmarks) == len(self.vectors) else self._interpolated()
         places = (places - places.mean(axis=0)) @ _main_axes(places)
         middle, extent = (places.max(axis=0) + places.min(axis=0)) / 2, np.ptp(places, axis=0).max()
         return np.asarray((places - middle) / (extent or 1) + 0.5, dtype=np.float32).clip(0, 1)
 
     def clusters(self, count: int | None = None) -> Array:
-        """Each vector's cluster, 0 for the largest. By default there are as many as stand apart best."""
+        """Each vector's cluster, 0 for the largest. By default, the most that stand apart about as well as any."""
         from scipy.cluster.hierarchy import fcluster, linkage
 
         if len(self._plane) < 2 or not self._between.any():
@@ -45,8 +45,9 @@ class Landscape:
         most = int(np.clip(len(apart) // 3, 1, MOST_CLUSTERS))
         counts = [count] if count else range(min(most, 3), most + 1)
         cuts = [fcluster(tree, each, "maxclust") - 1 for each in counts]
-        best = max(cuts, key=lambda cut: _silhouette(apart, cut))
-        members = best[self._nearest[0][:, 0]]
+        scores = np.array([_silhouette(apart, cut) for cut in cuts])
+        finest = cuts[np.flatnonzero(scores >= scores.max() - 0.04)[-1]]
+        members = finest[self._nearest[0][:, 0]]
         return np.asarray(np.argsort(np.argsort(-np.bincount(members), kind="stable"))[members])
 
     def typical(self, members: Array) -> int:
@@ -87,7 +88,8 @@ class Landscape:
         # Vectors with the same landmarks are spread out by how they differ from them.
         flat = self.vectors @ _main_axes(self._sample)
         rest = flat - flat[self.landmarks[nearest[:, 0]]]
-        return np.asarray(places + spacing * np.tanh(0.6 * rest / (rest.std(axis=0) + 1e-9)))
+        rest /= rest.std(axis=0) + 1e-9
+        return np.asarray(places + 2 * spacing * rest / np.sqrt(6 + np.vecdot(rest, rest))[:, None])
 
 
 def tsne(distances: Array, start: Array, iterations: int = 300) -> Array:
@@ -100,7 +102,7 @@ def tsne(distances: Array, start: Array, iterations: int = 300) -> Array:
     step, gains, ones = np.zeros_like(places), np.ones_like(places), np.ones((count, 1), np.float32)
     closeness, forces = np.empty_like(attraction), np.empty_like(attraction)
     for iteration in range(iterations):
-        exaggeration, momentum = (6, 0.5) if iteration < iterations // 4 else (1.3, 0.8)
+        exaggeration, momentum = (6, 0.5) if iteration < iterations // 4 else (1, 0.8)
         lengths = np.vecdot(places, places)[:, None]
         np.matmul(np.hstack([-2 * places, lengths + 1, ones]), np.hstack([places, ones, lengths]).T, out=closeness)
         np.reciprocal(closeness, out=closeness)
@@ -132,6 +134,21 @@ def _affinities(squared: Array, perplexity: float) -> Array:
     joint = np.zeros((count, count), np.float32)
     np.put_along_axis(joint, nearest, shares / (2 * count), axis=1)
     return np.asarray(joint + joint.T)
+
+
+def _loosened(places: Array) -> Array:
+    """The same places, with those that would hide each other nudged apart."""
+    from scipy.spatial import KDTree
+
+    gap = (np.ptp(places, axis=0).max() or 1) * min(0.02, 0.28 / np.sqrt(len(places)))
+    places = places + np.random.default_rng(0).normal(0, 1e-3 * gap, places.shape) * (len(places) > 1)
+    for _ in range(40):
+        first, second = KDTree(places).query_pairs(gap, output_type="ndarray").T
+        offsets = places[first] - places[second]
+        pushes = 0.4 * offsets * (gap / np.linalg.norm(offsets, axis=1, keepdims=True) - 1)
+        np.add.at(places, first, pushes)
+        np.add.at(places, second, -pushes)
+    return places
 
 
 def _main_axes(vectors: Array) -> Array:

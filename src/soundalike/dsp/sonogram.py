@@ -20,7 +20,8 @@ def band_edges(low: float, high: float, rows: int, scale: Scale) -> Array:
     """The frequencies between which each of `rows` lies. "mel" is even in ln(1 + f / 700)."""
     if scale == "linear":
         return np.linspace(low, high, rows + 1)
-    return mel_to_hz(np.linspace(*hz_to_mel([low, high], "htk"), rows + 1), "htk")
+    lowest, highest = hz_to_mel([low, high], "htk")
+    return mel_to_hz(np.linspace(lowest, highest, rows + 1), "htk")
 
 
 def window_size(samples_per_column: float, rate: int, edges: Array) -> int:

@@ -1,12 +1,14 @@
 """The folder's recordings, by name and by id."""
 
 from contextlib import suppress
+from functools import cached_property
 from threading import Lock
 from time import monotonic
 
 from soundalike.errors import SoundalikeError
 from soundalike.index import Index, Recording
 from soundalike.io.folders import find_audio
+from soundalike.io.labels import Label, folder_labels
 from soundalike.web.indexing import Indexing
 
 WAITING = ("not indexed yet", "not fully indexed yet")
@@ -28,6 +30,7 @@ class Catalogue:
             is_new_run = self._runs != self._indexing.runs
             if is_new_run:
                 self._runs, self._listed = self._indexing.runs, []
+                vars(self).pop("folder_labels", None)
                 with suppress(SoundalikeError):
                     self._listed = find_audio(self._index.folder)
             if is_new_run or (revision != self.revision and (began >= self._due or not self._indexing.is_running)):
@@ -37,6 +40,14 @@ class Catalogue:
                 self.by_id = {each.id: each for each in self.by_name.values()}
                 self.revision, self._due = revision, began + 10 * (monotonic() - began)
             return self
+
+    @cached_property
+    def folder_labels(self) -> list[Label]:
+        """Those of its labels.csv or its subfolders."""
+        try:
+            return folder_labels(self._index.folder, self._listed)
+        except SoundalikeError:
+            return []
 
     def named(self, file: str) -> Recording:
         return self.by_name.get(file) or Recording(file)

@@ -1,5 +1,6 @@
 """What the routes share: the index, its audio by id, and results that are kept between requests."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock, Thread
@@ -57,7 +58,8 @@ class Explorer:
         """A message with the names that the page shows in place of whole paths."""
         for path, recording in list(self.uploads.by_id.values()):
             message = message.replace(str(path), recording.file)
-        return message.replace(str(self.index.folder.absolute() / "_")[:-1], "")
+        message = message.removeprefix(f"{self.index.folder}: ")
+        return message.removeprefix(os.path.join(self.index.folder.absolute(), ""))
 
     def described(self, segments: Any) -> list[dict[str, Any]]:
         """Dataclasses with a `file` and a `start`, each with its recording's id, site and time."""

@@ -49,6 +49,9 @@ class Indexing:
         except (SoundalikeError, OSError) as error:
             self._error = str(error)
             logging.getLogger("soundalike").warning("Indexing stopped: %r", self._error)
+        except Exception:
+            self._error = "It failed unexpectedly; the terminal says why."
+            raise
 
     def _note(self, done: float, total: float) -> None:
         self._share = done / total if total else 1.0

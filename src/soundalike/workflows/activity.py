@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -26,14 +26,18 @@ class Hour:
 
 
 class Calendar:
-    """When some `hits` occur, or else the segments that pass the filter `where`, beside when anything was recorded."""
+    """When some `hits` occur, or else the segments that pass the filter `where`.
+
+    They are set beside all that was recorded in that filter's places and times.
+    """
 
     def __init__(self, index: Index, hits: Sequence[Hit] | None = None, where: Filter | None = None) -> None:
         self._collection = index.sketch()
         self._hours = local_hours(index, self._collection)
         require(self._hours.max() >= 0, "no recording has a time, in its metadata or its name")
+        self._is_counted = index.allowed(self._collection, where and replace(where, label=())) & (self._hours >= 0)
         if hits is None:
-            self._positions = np.flatnonzero(index.allowed(self._collection, where) & (self._hours >= 0))
+            self._positions = np.flatnonzero(index.allowed(self._collection, where) & self._is_counted)
             self._matched = self._hours[self._positions]
         else:
             self._matched = np.array([24 * hit.time.toordinal() + hit.time.hour for hit in hits if hit.time], int)
@@ -41,7 +45,7 @@ class Calendar:
 
     def hours(self) -> list[Hour]:
         """In order of time."""
-        recorded, counts = np.unique(self._hours[self._hours >= 0], return_counts=True)
+        recorded, counts = np.unique(self._hours[self._is_counted], return_counts=True)
         matches = Counter(self._matched.tolist())
         return [
             Hour(date.fromordinal(hour // 24), hour % 24, count, matches[hour])

@@ -1,5 +1,6 @@
 """A first look at a collection: a map of its segments, its clusters, and what is most unusual in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,9 @@ from soundalike.arrays import Array
 from soundalike.dsp.layout import Landscape
 from soundalike.errors import require
 from soundalike.index import Index
+from soundalike.index.filters import labelled
 from soundalike.index.search import Selection
+from soundalike.io.labels import Label
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection
 
@@ -119,8 +122,9 @@ class Survey:
             for segment, score in zip(self.segments(chosen), scores[chosen].tolist(), strict=True)
         ]
 
-    def varied(self, k: int, allowed: Array) -> list[Segment]:
-        """Up to `k` of the `allowed` segments, from each cluster in turn, the typical ones first."""
+    def varied(self, k: int, labels: Sequence[Label] = ()) -> list[Segment]:
+        """Up to `k` segments that have none of `labels`, from each cluster in turn, the typical ones first."""
+        allowed = ~labelled(self.collection, labels)
         shuffled = np.random.default_rng(0).permutation(len(allowed))
         order = np.concatenate([self.typical, shuffled[~np.isin(shuffled, self.typical)]])
         order = order[allowed[order]]

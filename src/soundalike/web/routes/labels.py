@@ -1,15 +1,15 @@
 """Labels, and the classifier that is trained on them."""
 
+import math
 from collections import Counter
+from itertools import zip_longest
 from typing import Any
 
 from soundalike.errors import require
-from soundalike.index.filters import labelled
 from soundalike.io.labels import Label
 from soundalike.web.downloads import download, exported
 from soundalike.web.exchange import NotFoundError, Values, route
 from soundalike.web.explorer import Explorer
-from soundalike.workflows.grouping import known_labels
 
 LONGEST_NAME = 200
 
@@ -25,15 +25,16 @@ def _label(explorer: Explorer, values: Values) -> Label:
     is_text = 0 < len(name) <= LONGEST_NAME and not any("\ud800" <= sign <= "\udfff" or sign < " " for sign in name)
     require(is_text, f"a label is 1 to {LONGEST_NAME} characters on one line")
     require(values.text("audio") not in explorer.uploads.by_id, "only the folder's own recordings can be labelled")
-    file, band = explorer.recording(values.text("audio")).file, values.band() or (None, None)
-    span = values.number("start"), values.number("end")
-    return Label(file, name, values.text("group"), values.text("fold"), *span, *band, values.text("split"))
+    extent = {part: values.number(part) for part in ("start", "end", "low", "high")}
+    require(0 <= (extent["low"] or 0) < (extent["high"] or math.inf), "a band's low must lie below its high")
+    rest: dict[str, Any] = extent | {part: values.text(part) for part in ("group", "fold", "split")}
+    return Label(explorer.recording(values.text("audio")).file, name, **rest)
 
 
 @route("GET", "/api/labels/names")
 def names(explorer: Explorer, _: Values) -> object:
     stored = explorer.index.labels.all()
-    return {"stored": _counts(stored), "folder": [] if stored else _counts(known_labels(explorer.index))}
+    return {"stored": _counts(stored), "folder": [] if stored else _counts(explorer.catalogue.folder_labels)}
 
 
 @route("POST", "/api/labels/find")
@@ -66,9 +67,10 @@ def export(explorer: Explorer, values: Values) -> object:
 
 @route("GET", "/api/labels/queue")
 def queue(explorer: Explorer, values: Values) -> object:
-    survey = explorer.survey(shift=values.whole("shift", 0))[1]
-    unlabelled = ~labelled(survey.collection, explorer.index.labels.all())
-    return explorer.described(survey.varied(values.whole("k", 50, 1000), unlabelled))
+    main, k, stored = explorer.survey()[1], values.whole("k", 50, 1000), explorer.index.labels.all()
+    surveys = [main, *(explorer.survey(shift=shift)[1] for shift in main.shifts if shift != main.shift)]
+    in_turn = zip_longest(*(survey.varied(k, stored) for survey in surveys))
+    return explorer.described([segment for turn in in_turn for segment in turn if segment][:k])
 
 
 @route("POST", "/api/model")

@@ -26,7 +26,11 @@ export function duration(seconds) {
 
 export const hertz = (hz) => (hz < 1000 ? `${Math.round(hz)} Hz` : `${+(hz / 1000).toFixed(hz < 10_000 ? 2 : 1)} kHz`);
 
-export const band = ({ low, high }) => (high ? `${hertz(low ?? 0)} – ${hertz(high)}` : "");
+export function band({ low, high }) {
+  if (!high) return "";
+  const [unit, size] = high < 1000 ? ["Hz", 1] : ["kHz", 1000];
+  return `${[low ?? 0, high].map((hz) => +(hz / size).toPrecision(high - (low ?? 0) > high / 5 && high < 1e5 ? 2 : 3)).join("–")} ${unit}`;
+}
 
 // Times are shown on the recorder's own clock, so they are read and written as if in UTC.
 const wall = (text) => new Date(`${text.slice(0, 19)}${text.length > 10 ? "Z" : ""}`);
@@ -36,6 +40,8 @@ export const day = (text) => DAY.format(wall(text));
 
 export const moment = (text) => (text ? `${day(text)}, ${text.slice(11, 16)}` : "");
 
-export const clock = (text, seconds) => new Date(+wall(text) + 1000 * seconds).toISOString().slice(11, 19);
+export const later = (text, seconds) => new Date(+wall(text) + 1000 * seconds).toISOString();
+
+export const clock = (text, seconds) => later(text, seconds).slice(11, 19);
 
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");

@@ -1,6 +1,7 @@
 // What the server knows of the folder, kept up to date.
 
 import { get } from "./api.js";
+import { later } from "./format.js";
 
 export const status = {};
 export const changes = new EventTarget();
@@ -35,6 +36,6 @@ export function details(id) {
 /** A stretch with its file's name and both ends filled in. */
 export async function completed({ audio, start, end, low, high }) {
   const { file, seconds, rate, shift, site, time, is_dropped } = await details(audio);
-  const begins = time && !start ? time : null;
+  const begins = time && later(time, start ?? 0);
   return { audio, start: start ?? 0, end: end ?? seconds, low, high, file, seconds, rate, shift, site, time: begins, is_dropped };
 }

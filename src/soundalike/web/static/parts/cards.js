@@ -2,7 +2,7 @@
 
 import { pictureOf } from "../lib/api.js";
 import { button, debounced, fill, h, icon } from "../lib/dom.js";
-import { band, joined, moment, span } from "../lib/format.js";
+import { band, duration, joined, moment, span } from "../lib/format.js";
 import { arrowsMove } from "../lib/keys.js";
 import * as labels from "../lib/labels.js";
 import * as player from "../lib/player.js";
@@ -11,19 +11,23 @@ import { askForLabel } from "./labelling.js";
 
 export const recordingLink = (segment) => link("recording", spanOf(segment));
 
-/** A file's name, of which the folder is cut short first. */
+/** A file's name. Where room is short, its folder gives way first, and then its middle: recorders' names differ at the end. */
 export function fileName(file) {
   const cut = file.lastIndexOf("/") + 1;
-  return [cut > 0 && h("span.folder", {}, file.slice(0, cut)), h("span.base", {}, file.slice(cut))];
+  const signs = [...file.slice(cut)];
+  return [cut > 0 && h("span.folder", {}, file.slice(0, cut)), h("span", {}, signs.slice(0, -10).join("")), h("span.tail", {}, signs.slice(-10).join(""))];
 }
 
-export const whereabouts = (segment) => joined(span(segment), band(segment), moment(segment.time), segment.site);
+export function whereabouts(segment) {
+  const { time, start, end, site } = segment;
+  return joined(moment(time), time && !start && end ? duration(end) : span(segment), band(segment), site);
+}
 
 export function thumbnail(segment, values = { width: 320, height: 112 }) {
   const image = h("img", { alt: "", loading: "lazy", draggable: false });
   image.onload = () => image.classList.add("loaded");
   image.onerror = () => image.replaceWith(h("span.missing", {}, "Cannot be read"));
-  image.src = pictureOf(segment, values);
+  image.src = pictureOf(segment, { ...values, low: segment.low, high: segment.high });
   return image;
 }
 
@@ -66,7 +70,7 @@ export function card(segment, { heading, badge, actions } = {}) {
       "footer",
       {},
       h("a.file", { href: recordingLink(segment), title: segment.file, "aria-keyshortcuts": "o" }, fileName(segment.file)),
-      h(".where", {}, whereabouts(segment)),
+      h(".where", { title: whereabouts(segment) }, whereabouts(segment)),
       h(
         ".actions",
         {},

@@ -5,8 +5,8 @@ import { button, fill, h, note } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 import { go } from "../lib/route.js";
 
-function report({ accuracy, classes, notices }) {
-  const score = accuracy === null ? note("Too few examples to test it yet.") : h("p.score", {}, h("b", {}, percent(accuracy)), ` right on held-out labels, in ${classes.length} classes`);
+function report({ accuracy, notices }) {
+  const score = accuracy === null ? note("Too few examples to test it yet.") : h("p.score", {}, h("b", {}, percent(accuracy)), " right on held-out labels");
   return [score, notices.slice(0, 3).map((text) => note(text))];
 }
 

@@ -19,7 +19,8 @@ export function colourBy(scatter, by, { names, values }, select) {
   const entries = [...names, rest].map((name, at) => ({ name, points: members[at], colour: scatter.colours[at] }));
   const named = entries.slice(0, -1).filter(({ points }) => points.length);
   const isCaptioned = by !== "hour" && named.length <= CAPTIONED;
-  scatter.captions = isCaptioned ? named.map(({ name, points }) => caption(scatter, points, name.replace(/^Cluster /, ""))) : [];
+  const bySize = [...named].sort((a, b) => b.points.length - a.points.length);
+  scatter.captions = isCaptioned ? bySize.map(({ name, points }) => caption(scatter, points, name.replace(/^Cluster /, ""))) : [];
   scatter.draw();
 
   const choose = ({ name, points }) => ({ type: "button", title: `Select ${name}`, onclick: () => select(points) });
@@ -29,15 +30,17 @@ export function colourBy(scatter, by, { names, values }, select) {
     const hours = entries.slice(0, -1).map((each) => h("button", { ...choose(each), "aria-label": each.name, style: { background: each.colour } }));
     return [h(".day-key", {}, h("div", {}, hours), h("div", {}, [0, 6, 12, 18, 24].map((hour) => h("small", {}, `${two(hour)}:00`)))), others];
   }
-  const largest = new Set([...named].sort((a, b) => b.points.length - a.points.length).slice(0, LISTED));
+  const largest = new Set(bySize.slice(0, LISTED));
   return [named.filter((each) => largest.has(each)).map(entry), named.length > LISTED && h("small", {}, `and ${number(named.length - LISTED)} more`), others];
 }
 
-/** A group's name, where its points are densest. */
+/** A group's name, where its points are densest. It goes above a small group, so as not to hide it. */
 function caption({ x, y }, points, text) {
   const sample = points.filter((_, at) => at % Math.ceil(points.length / 150) === 0);
   const near = (i) => sample.filter((j) => Math.hypot(x[i] - x[j], y[i] - y[j]) < 0.09);
   const densest = sample.map(near).reduce((best, each) => (each.length > best.length ? each : best));
   const mean = (along) => densest.reduce((sum, i) => sum + along[i], 0) / densest.length;
-  return { x: mean(x), y: mean(y), text: text.length > 24 ? `${text.slice(0, 23)}…` : text };
+  const isSmall = points.length < 400;
+  const top = Math.min(...densest.map((i) => y[i]));
+  return { x: mean(x), y: isSmall ? top : mean(y), lift: isSmall ? 15 : 0, text: text.length > 24 ? `${text.slice(0, 23)}…` : text };
 }

@@ -174,11 +174,15 @@ export class Scatter {
 
   #annotate(pen, { width, height, scale, left, top }, radius) {
     const { color: ink, backgroundColor: paper, fontFamily } = getComputedStyle(this.element);
-    Object.assign(pen, { font: `600 12px ${fontFamily}`, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
-    for (const { x, y, text } of this.captions) {
-      Object.assign(pen, { strokeStyle: paper, fillStyle: ink, lineWidth: 4 });
-      pen.strokeText(text, left + x * scale, top + y * scale);
-      pen.fillText(text, left + x * scale, top + y * scale);
+    Object.assign(pen, { font: `650 13px ${fontFamily}`, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+    Object.assign(pen, { strokeStyle: paper, fillStyle: ink, lineWidth: 4 });
+    const written = [];
+    for (const { x, y, lift, text } of this.captions) {
+      const own = { x: left + x * scale, y: top + y * scale - lift, reach: pen.measureText(text).width / 2 + 3 };
+      if (written.some((other) => Math.abs(own.x - other.x) < own.reach + other.reach && Math.abs(own.y - other.y) < 14)) continue;
+      written.push(own);
+      pen.strokeText(text, own.x, own.y);
+      pen.fillText(text, own.x, own.y);
     }
     Object.assign(pen, { strokeStyle: ink, lineWidth: 2 });
     for (const i of this.rings) {

@@ -21,7 +21,7 @@ export async function calendar(root, values, signal) {
   }
   fill(root, loading("Counting"));
   const k = values.k ?? COUNTS.findLast((each) => each <= clamp(status.segments / 8, 5, 500));
-  const asked = values.audio ? { ...searchOf(values), self: 1, k } : { label: values.label };
+  const asked = values.audio ? { ...searchOf(values), self: 1, k } : { label: values.label, site: values.site, folder: values.folder };
   const [found, names, query] = await Promise.all([get("calendar", asked, signal), labels.names(signal), values.audio && completed(values)]);
   const isEffort = !values.audio && !values.label;
   const listing = h("section");
@@ -37,7 +37,9 @@ export async function calendar(root, values, signal) {
   }
 
   const subjects = [["", "Everything recorded"], ...(query ? [["query", `Like ${query.file.split("/").at(-1)}, ${span(query)}`]] : []), ...[...names.stored, ...names.folder].filter(({ count }) => count).map(({ name }) => [`=${name}`, `Label: ${name}`])];
-  const subject = select("Show", subjects, query ? "query" : values.label && `=${values.label}`, (value) => value === "query" || go("calendar", { label: value.slice(1) }));
+  const subject = select("Show", subjects, query ? "query" : values.label && `=${values.label}`, (value) => value === "query" || go("calendar", { label: value.slice(1), site: values.site, folder: values.folder }));
+  const place = (text, name, all) => all.length > 1 && select(text, [["", "All"], ...all], values[name], (value) => amend({ [name]: value }));
+  const limits = query ? ["label", "date", "hours"].filter((name) => values[name]).map((name) => `${name} ${values[name]}`) : [];
   const counts = COUNTS.filter((each, at) => !at || COUNTS[at - 1] < status.segments).map((each) => [each, `${number(each)} nearest`]);
   const total = found.hours.reduce((sum, each) => sum + each.matches, 0);
   fill(
@@ -45,8 +47,13 @@ export async function calendar(root, values, signal) {
     h(
       ".page",
       {},
-      h(".row.heading", {}, h("h1", {}, "Calendar"), h("span.where.grow", {}, counted(total, ...(isEffort ? ["segment"] : ["match", "matches"]))), subject, query && [select("Count the", counts, k, (value) => amend({ k: value })), button("Hits", link("search", searchOf(values)), { icon: "search" })]),
-      h(".sheet.padded", {}, grid(found.hours, isEffort, list)),
+      h(".row.heading", {}, h("h1", {}, "Calendar"), h("span.where.grow", {}, counted(total, ...(isEffort ? ["segment"] : ["match", "matches"])), limits.length > 0 && `, only in ${limits.join(" and ")}`), query && button("Back to the hits", link("search", searchOf(values)), { icon: "search" })),
+      h(
+        ".sheet",
+        {},
+        h(".toolbar", {}, subject, query && select("Count the", counts, k, (value) => amend({ k: value })), place("Site", "site", status.sites), place("Folder", "folder", status.folders)),
+        h(".padded", {}, found.hours.length ? grid(found.hours, isEffort, list) : note("Nothing with a time was recorded there.")),
+      ),
       listing,
     ),
   );
@@ -67,7 +74,7 @@ function grid(hours, isEffort, list) {
     const amount = isEffort ? counted(segments, "segment") : `${number(matches)} of ${counted(segments, "segment")} (${percent(matches / segments)})`;
     const text = `${date ? day(date) : "Every day"}, ${two(hour)}:00: ${amount}`;
     const own = h(`button.cell.${kind}`, { type: "button", title: text, "aria-label": text, tabIndex: -1, style: { "--share": share }, onclick: () => list(own, { day: date, hour }) }, content);
-    own.classList.toggle("strong", share > 0.55 && !isEffort);
+    own.classList.toggle("strong", share > 0.7 && !isEffort);
     return own;
   }
 
@@ -79,6 +86,7 @@ function grid(hours, isEffort, list) {
     return [skipped > 0 && h(".gap", {}, `${counted(skipped, "day")} without recordings`), h(".day", {}, h("span.where", {}, day(date)), HOURS.map((hour) => square(byHour.get(hour))))];
   });
   const table = h(`.calendar${days.size > 14 ? ".dense" : ""}`, {}, h(".day.totals", {}, h("span.where", {}, "All days"), bars), h(".day.hours", {}, h("span"), HOURS.map((hour) => h("small", {}, two(hour)))), h(".days", {}, rows));
+  table.classList.toggle("effort", isEffort);
   table.querySelector(".cell").tabIndex = 0;
   const key = h(".row.key", {}, h("span.unrecorded"), "Not recorded", !isEffort && [h("span.hour", { style: { "--share": 0 } }), "No match", h("span.hour", { style: { "--share": 1 } }), counted(mostInCell, "match", "matches")], h(".grow"), "Hours are on the recorders’ local clocks");
   return [arrowsMove(table, ".cell"), key];

@@ -1,7 +1,7 @@
 // Label segments one after another from the keyboard, and review what a classifier suggests.
 
 import { get } from "../lib/api.js";
-import { button, empty, fill, h, icon, kbd, loading, note, switcher } from "../lib/dom.js";
+import { button, empty, fill, h, kbd, loading, note, switcher } from "../lib/dom.js";
 import { counted, number, percent } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import * as player from "../lib/player.js";
@@ -10,6 +10,7 @@ import { completed } from "../lib/status.js";
 import { fileName, recordingLink, thumbnail, whereabouts } from "../parts/cards.js";
 import { classifierSection } from "../parts/classifier.js";
 import { chosenForReview, exportMenu, labelChip, nameForm } from "../parts/labelling.js";
+import { playButton } from "../parts/playing.js";
 import { Sonogram } from "../parts/sonogram.js";
 import { untilIndexed } from "../parts/waiting.js";
 
@@ -32,7 +33,7 @@ export async function label(root, values, signal) {
   const queue = await SOURCES[source][1](signal);
   const desk = new Desk(queue, source, signal);
   const tabs = switcher("Segments", offered.map((each) => [each, SOURCES[each][0]]), source, (each) => go("label", { source: each }));
-  const undo = button("Undo", labels.undo, { icon: "undo", key: "u" });
+  const undo = button("Undo", labels.undo, { icon: "undo", key: "u", bare: true });
   fill(root, h(".stage", {}, h(".row.heading", {}, h("h1", {}, "Label"), tabs, h(".grow"), undo, exportMenu("labels/export")), desk.element, desk.film), await sidePanel(desk, model, signal));
   await desk.moveTo(0, false);
 }
@@ -77,10 +78,8 @@ class Desk {
     if (signal.aborted) return;
     const clip = { ...whole, end: Math.max(whole.end, whole.start + 0.1), shift: segment.shift };
     const sonogram = new Sonogram(clip, signal);
-    const follow = (time) => (play.setAttribute("aria-pressed", time !== null), sonogram.follow(time));
-    const play = button("Play", () => player.toggle(play, clip, follow), { icon: "play", key: "Space", kind: "primary.player", "aria-pressed": false });
-    play.prepend(icon("stop"));
-    sonogram.plot.onclick = (event) => player.play(play, { ...clip, start: sonogram.at(event).time }, follow);
+    const play = playButton(() => clip, (time) => sonogram.follow(time), { key: "Space" });
+    sonogram.plot.onclick = (event) => play.play({ start: sonogram.at(event).time });
     const step = (text, name, key, by) => button(text, () => this.moveTo(this.at + by), { icon: name, key, bare: true, disabled: at + by < 0 });
     const name = h(".grow", {}, h("a.file", { href: recordingLink(segment), title: segment.file, "aria-keyshortcuts": "o" }, fileName(segment.file)), h(".where", {}, whereabouts(segment)));
     const accept = button("Accept", () => this.give(this.segment.label), { key: "Enter", kind: "primary" });
@@ -93,7 +92,7 @@ class Desk {
       h(".selection-bar", {}, this.chips, suggestion),
     );
     this.#showLabels();
-    if (isHeard) play.click();
+    if (isHeard) play.play();
     if (this.queue[at + 1]?.end) player.prepare(this.queue[at + 1]);
   }
 

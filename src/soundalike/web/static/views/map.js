@@ -2,7 +2,7 @@
 
 import { get, post } from "../lib/api.js";
 import { button, debounced, fill, h, kbd, loading, note, select, switcher } from "../lib/dom.js";
-import { counted, number } from "../lib/format.js";
+import { counted } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import * as player from "../lib/player.js";
 import { amend, remember } from "../lib/route.js";
@@ -155,15 +155,14 @@ function sidePanel(found, scatter, segmentsAt, choose, firstTab, signal) {
         more.hidden = lists.children.length * PAGE >= order.length;
       }
       await addPage();
+      const count = h(".row", {}, h("h3.grow", {}, counted(selection.length, "segment")), button("Clear", () => choose([]), { kind: "link" }));
       const actions = h(
         ".row",
         {},
-        button(`Label all ${number(selection.length)}`, async () => askForLabel(await segmentsAt(selection)), { icon: "tag", kind: "primary", key: "l" }),
+        button("Label all", async () => askForLabel(await segmentsAt(selection)), { icon: "tag", kind: "primary", key: "l" }),
         button("One by one", async () => review(await segmentsAt(order.slice(0, MOST_REVIEWED)))),
-        h(".grow"),
-        button("Clear the selection", () => choose([]), { icon: "cross", bare: true, kind: "quiet" }),
       );
-      return [selection.length > 1 && actions, lists, more];
+      return [selection.length > 1 && [count, actions], lists, more];
     },
   };
 

@@ -1,17 +1,19 @@
 // One recording: look, listen, and choose a stretch to search with or to label.
 
 import { audioPath, get } from "../lib/api.js";
-import { button, clamp, debounced, field, fill, h, icon, loading, note, select, toast } from "../lib/dom.js";
+import { button, clamp, debounced, field, fill, h, icon, loading, select, toast } from "../lib/dom.js";
 import { clock, duration, hertz, joined, moment, offset, span } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import * as player from "../lib/player.js";
 import { go, remember } from "../lib/route.js";
-import { details } from "../lib/status.js";
+import { details, status } from "../lib/status.js";
 import { fileName } from "../parts/cards.js";
 import { askForLabel, labelChip } from "../parts/labelling.js";
+import { playButton } from "../parts/playing.js";
 import { Timeline } from "../parts/timeline.js";
 
 const FIRST_VIEW = 60; // seconds, as heard
+const LONGEST_EVENT = 4;
 const LONGEST_MARKED = 180;
 
 export async function recording(root, values, signal) {
@@ -28,7 +30,6 @@ export async function recording(root, values, signal) {
   const timeline = new Timeline({ ...file, audio, start: 0, end: seconds }, { move: noteView, select: choose, seek, hover }, signal);
 
   function follow(time) {
-    playButton.setAttribute("aria-pressed", time !== null);
     if (time !== null && position >= timeline.from && position <= timeline.to) timeline.reveal(time);
     position = time ?? (position > seconds - 0.05 ? 0 : position);
     timeline.follow(time ?? (selection ? null : position));
@@ -37,10 +38,10 @@ export async function recording(root, values, signal) {
   const sound = () => ({ audio, shift: slow, ...(selection ?? { start: position, end: seconds }) });
 
   function seek(time) {
-    const wasPlaying = player.isPlaying(timeline);
+    const wasPlaying = player.isPlaying(playing);
     choose(null);
     timeline.follow((position = time));
-    if (wasPlaying) player.play(timeline, sound(), follow);
+    if (wasPlaying) playing.play();
   }
 
   function choose(wanted, isFinal = true) {
@@ -63,7 +64,7 @@ export async function recording(root, values, signal) {
 
   function hear({ start, end }) {
     choose({ start, end });
-    player.play(timeline, sound(), follow);
+    playing.play();
   }
 
   function stepEvent(step) {
@@ -73,8 +74,7 @@ export async function recording(root, values, signal) {
     else toast(timeline.length > LONGEST_MARKED ? "Zoom in to see events." : "No more events in view.");
   }
 
-  const playButton = button("Play", () => player.toggle(timeline, sound(), follow), { icon: "play", key: "Space", kind: "primary.player", "aria-pressed": false });
-  playButton.prepend(icon("stop"));
+  const playing = playButton(sound, follow, { key: "Space" });
   const tops = [...new Set([file.rate / 2, ...[120, 60, 24, 12, 8, 4, 2, 1].map((khz) => 1000 * khz).filter((hz) => hz < file.rate / 2)])];
   const speeds = [...new Set([1, 2, 4, 10, 16, 32, slow])].map((each) => [each, each === 1 ? "Normal" : `${each}× slower`]);
   const display = (changes) => (remember(changes), timeline.show(changes));
@@ -83,7 +83,7 @@ export async function recording(root, values, signal) {
   const toolbar = h(
     ".toolbar",
     {},
-    playButton,
+    playing,
     select("Speed", speeds, slow, (value) => ((slow = +value), player.stop())),
     select("Scale", [["mel", "Mel"], ["linear", "Linear"]], timeline.scale, (scale) => display({ scale })),
     select("Up to", tops.map((hz) => [hz, hertz(hz)]), timeline.top, (top) => display({ top: +top })),
@@ -101,7 +101,7 @@ export async function recording(root, values, signal) {
     h(".row.heading", {}, h("h1.file", { title: file.file }, fileName(file.file)), h("span.where", {}, about), h(".grow"), readout),
     file.problem && !/indexed yet$/.test(file.problem) && h("p.problem", {}, icon("warning"), file.problem),
     h(".sheet.viewer", {}, toolbar, timeline.element, timeline.strip, bar),
-    labelList,
+    h(".row", {}, labelList, h("p.note", {}, "Drag across for a span, or diagonally for a band too. Scroll to zoom.")),
   );
 
   const given = values.end > (values.start ?? 0) && { start: values.start ?? 0, end: Math.min(values.end, seconds), low: values.low, high: values.high };
@@ -117,6 +117,12 @@ export async function recording(root, values, signal) {
     const show = ({ start, end, low, high }) => start !== null && (timeline.reveal(start), choose({ start, end, low, high }));
     fill(labelList, found.slice(0, 200).map((each) => labelChip(each, button(span(each), () => show(each), { kind: "link" }))));
   });
+}
+
+/** A short selection is a call or a knock, and its background is beside the point. */
+function aptMethod({ shift }, selection) {
+  const isShort = selection && (selection.end - selection.start) * shift <= LONGEST_EVENT;
+  return isShort && status.methods.includes("events") ? "events" : null;
 }
 
 /** The selection as numbers that can be typed, and what can be done with it. Without one, the whole file is meant. */
@@ -135,9 +141,9 @@ function selectionControls(file, chosen, choose) {
   return [
     field("Seconds", input("start", "Start in seconds", file.seconds), "to", input("end", "End in seconds", file.seconds)),
     field("Hz", input("low", "Lowest frequency", file.rate / 2), "to", input("high", "Highest frequency", file.rate / 2)),
-    chosen ? button("Clear the selection", () => choose(null), { icon: "cross", bare: true, kind: "quiet" }) : note("Drag across for a span, or diagonally for a band too."),
+    chosen && button("Clear", () => choose(null), { kind: "quiet" }),
     h(".grow"),
     !file.is_dropped && button("Label", () => askForLabel([stretch()]), { icon: "tag", key: "l" }),
-    button("Find similar", () => go("search", stretch()), { icon: "search", key: "s", kind: "primary" }),
+    button("Find similar", () => go("search", { ...stretch(), method: aptMethod(file, selection) }), { icon: "search", key: "s", kind: "primary" }),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { button, empty, failure, fill, h, idOf, loading, note, select, switcher } from "../lib/dom.js";
-import { band, counted } from "../lib/format.js";
+import { band, counted, two } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import { amend, asWord, fromWord, link } from "../lib/route.js";
 import { completed, status } from "../lib/status.js";
@@ -52,7 +52,7 @@ function queryControls(query, asked) {
   const choose = (value) => amend({ method: value });
   const isShort = status.methods.join("").length < 26;
   return [
-    h("section", {}, h(".row", {}, h("h3.grow", {}, "Query"), fileButton("Use a file", { kind: "link" })), card(query), query.high && button(`Listen beyond ${band(query)}`, () => amend({ low: null, high: null }), { kind: "link" })),
+    h("section", {}, h(".row", {}, h("h3.grow", {}, "Query"), fileButton("Use a file", { kind: "link" })), card(query), query.high && h(".row", {}, h("span.where.grow", {}, `Only ${band(query)}`), button("Clear", () => amend({ low: null, high: null }), { kind: "link" }))),
     h("section", {}, h("h3", {}, "Method"), isShort ? switcher("Method", status.methods.map((each) => [each, each]), method, choose) : select("Method", status.methods, method, choose), METHODS[method] && note(METHODS[method])),
   ];
 }
@@ -72,14 +72,6 @@ function examples(asked) {
 
 function filters(asked, query, { stored, folder }) {
   const menu = (text, name, options) => options.length > 0 && select(text, [["", "Any"], ...options], asked[name], (value) => amend({ [name]: value }));
-  const range = (text, name, type, between, complete) => {
-    const given = (asked[name] ?? "").split(between);
-    const boxes = ["From", "To"].map((end, at) => h("input", { type, id: idOf(`${name} ${end}`), value: given[at] ?? "", "aria-label": `${end} ${name}` }));
-    // Browsers report a change at every digit, so it is applied on leaving the box or on Enter.
-    const apply = () => amend({ [name]: boxes.some(({ value }) => value) ? boxes.map(({ value }, at) => value || complete[at]).join(between) : null });
-    boxes.forEach((box) => Object.assign(box, { onblur: () => box.isConnected && box.value !== (given[boxes.indexOf(box)] ?? "") && apply(), onkeydown: ({ key }) => key === "Enter" && apply() }));
-    return h(".range", {}, h("span", {}, text), boxes);
-  };
   const own = h("input", { type: "checkbox", id: "own", checked: +asked.self === 1, onchange: () => amend({ self: +own.checked }) });
   const isFiltered = FILTERS.some((name) => asked[name]);
   return h(
@@ -89,10 +81,31 @@ function filters(asked, query, { stored, folder }) {
     menu("Folder", "folder", status.folders),
     menu("Site", "site", status.sites),
     menu("Label", "label", [...stored, ...folder].filter(({ count }) => count).map(({ name }) => name)),
-    status.days && range("Hours", "hours", "time", "-", ["00:00", "00:00"]),
-    status.days && status.days[0] !== status.days[1] && range("Days", "date", "date", "..", ["", ""]),
+    status.days && hourRange(asked.hours),
+    status.days && status.days[0] !== status.days[1] && dayRange(asked.date),
     !query.is_dropped && h("label.check", {}, own, "Include the query’s recording"),
   );
+}
+
+function hourRange(given) {
+  const ends = (given ?? "0-24").split("-").map((each) => parseInt(each));
+  const menus = ["From", "To"].map((end, at) => {
+    const options = Array.from({ length: 24 }, (_, hour) => h("option", { value: hour + at, selected: hour + at === ends[at] }, `${two(hour + at)}:00`));
+    const onchange = () => amend({ hours: menus.map(({ value }) => value).join("-").replace(/^0-24$/, "") });
+    return h("select", { id: idOf(`${end} hour`), "aria-label": `${end} hour`, onchange }, options);
+  });
+  return h(".range", {}, h("span", {}, "Hours"), menus[0], "to", menus[1]);
+}
+
+function dayRange(given) {
+  const [min, max] = status.days;
+  const ends = given?.split("..") ?? status.days;
+  const boxes = ["First", "Last"].map((end, at) => {
+    // A browser reports a change at every digit, so a date counts once it lies among the recorded days.
+    const onchange = () => boxes.every(({ validity }) => validity.valid) && amend({ date: boxes.map(({ value }) => value).join("..") });
+    return h("input", { type: "date", id: idOf(`${end} day`), min, max, value: ends[at] ?? ends[0], "aria-label": `${end} day`, onchange });
+  });
+  return h(".range", {}, h("span", {}, "Days"), boxes);
 }
 
 function showHits(results, hits, query, asked, signal) {

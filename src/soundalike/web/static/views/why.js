@@ -1,12 +1,12 @@
 // A query beside one of its hits: which parts matched, and in which respects the two agree.
 
 import { address, get } from "../lib/api.js";
-import { button, fill, h, icon, loading, note } from "../lib/dom.js";
+import { button, fill, h, loading, note } from "../lib/dom.js";
 import { band, joined, percent, span } from "../lib/format.js";
-import * as player from "../lib/player.js";
 import { fromWord, link, spanOf } from "../lib/route.js";
 import { completed } from "../lib/status.js";
 import { fileName, recordingLink } from "../parts/cards.js";
+import { playButton } from "../parts/playing.js";
 import { Sonogram } from "../parts/sonogram.js";
 
 const COLOURS = ["#4de3f0", "#9df26b", "#ffffff", "#ffd94d"];
@@ -26,21 +26,16 @@ export async function why(root, values, signal) {
   }
   const top = Math.min(...Object.values(sides).map(({ clip }) => clip.rate / 2), Math.max(12_000 * found.shift, values.high ?? 0));
 
-  function playButton(text, side, sound, options) {
-    const follow = (time) => (own.setAttribute("aria-pressed", time !== null), sides[side].sonogram.follow(time));
-    const own = button(text, () => player.toggle(own, sound, follow), { icon: "play", kind: "player", "aria-pressed": false, ...options });
-    own.prepend(icon("stop"));
-    return own;
-  }
+  const play = (side, sound, options) => playButton(() => sound, (time) => sides[side].sonogram.follow(time), { kind: "plain", ...options });
 
   const emphasise = (number) => root.querySelectorAll(".box").forEach((box) => box.classList.toggle("faint", number !== null && +box.dataset.match !== number));
   const colour = (number) => ({ "--colour": COLOURS[number % COLOURS.length] });
   const pictures = Object.entries(sides).map(([side, { clip, sonogram }]) => {
-    const box = (part, number) => ([start, end], at) => ({ ...part, start, end, element: h(".box.match", { style: colour(number), "data-match": number }, at === 0 && h("span", {}, LETTERS[number])) });
+    const box = (part, number) => ([start, end], at) => ({ ...part, start, end, element: h(".box.match", { style: colour(number), "data-match": number }, at === 0 && h(part.high < 0.75 * top ? "span.above" : "span", {}, LETTERS[number])) });
     sonogram.top = top;
     sonogram.mark("matches", found.matches.flatMap((match, number) => match[side].spans.map(box(match[side], number))));
     const name = h("a.file.grow", { href: recordingLink(clip), title: clip.file }, fileName(clip.file));
-    return h("section.sheet", {}, h(".toolbar", {}, h("h3", {}, SIDES[side]), name, playButton("Play", side, clip, { key: side[0], "aria-label": `Play the ${side}` })), sonogram.element);
+    return h("section.sheet", {}, h(".toolbar", {}, h("h3", {}, SIDES[side]), name, play(side, clip, { key: side[0], "aria-label": `Play the ${side}` })), sonogram.element);
   });
 
   const rows = found.matches.map((match, number) => {
@@ -48,7 +43,7 @@ export async function why(root, values, signal) {
       const { spans } = match[side];
       const sound = { url: address("why/sound", { ...asked, match: number, side }), start: spans[0][0], shift: found.shift };
       const when = span({ start: spans[0][0], end: spans[0][1] }) + (spans.length > 1 ? ` and ${spans.length - 1} more` : "");
-      return h(".part", {}, playButton(SIDES[side], side, sound, { "aria-label": `Play ${LETTERS[number]} of the ${side} alone` }), h("span.where", {}, h("span", {}, when), h("span", {}, band(match[side]))));
+      return h(".part", {}, play(side, sound, { text: SIDES[side], "aria-label": `Play ${LETTERS[number]} of the ${side} alone` }), h("span.where", {}, h("span", {}, when), h("span", {}, band(match[side]))));
     };
     const row = h(".pair", {}, h("span.letter", { style: colour(number) }, LETTERS[number]), Object.keys(SIDES).map(part));
     for (const [type, value] of [["pointerenter", number], ["focusin", number], ["pointerleave", null], ["focusout", null]]) row.addEventListener(type, () => emphasise(value));
@@ -67,7 +62,7 @@ export async function why(root, values, signal) {
         ".columns",
         {},
         h("section.sheet.padded", {}, h("h3", {}, "Matched parts"), note(rows.length ? verdict : "This method compares the clips as wholes, so it has no parts to show."), rows),
-        h("section.sheet.padded", {}, h("h3", {}, "Agreement"), note("In each respect, the share of the collection that is no closer to the query than this hit."), h(".aspects", {}, aspects)),
+        h("section.sheet.padded", {}, h("h3", {}, "Agreement"), note("The share of the collection that is no closer to the query than this hit."), h(".aspects", {}, aspects)),
       ),
     ),
   );

@@ -1,0 +1,35 @@
+"""Start Chromium, kept off the network, and the `explore` command. Benchmarks and scripts use these too."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+FLAGS = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    if not CHROMIUM:
+        sys.exit("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[f"--{flag}" for flag in FLAGS.split()])
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def exploring(folder, *options):
+    """The address of a real `soundalike explore`, which must end cleanly on Ctrl-C."""
+    command = [sys.executable, "-m", "soundalike", "explore", str(folder), "--no-browser", "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.send_signal(signal.SIGINT)
+            notices = process.communicate(timeout=60)[1]
+    assert process.returncode == 0 and "Traceback" not in notices, notices
