@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from soundalike.errors import SoundalikeError, require
+from soundalike.extras import import_extra
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -38,6 +39,9 @@ AHEAD = 4
 
 QUICK, BUNDLE = 0.03, 6
 """While tasks take less than so many seconds, so many travel together."""
+
+IDLE = 3600
+"""Seconds for which a worker waits for more work. loky warns if one leaves just as work arrives."""
 
 ATTEMPTS = 3
 """Times that a task is run by itself before it is blamed for its worker's death."""
@@ -143,7 +147,11 @@ def _until_a_worker_dies(
 
     lost = BrokenExecutor, loky.process_executor.ShutdownExecutorError  # another thread may stop the shared pool
     pool = loky.get_reusable_executor(
-        count, env=_ONE_THREAD | _KEEP_MEMORY | _ALLOW_GROWTH, initializer=_follow_parent, initargs=(os.getpid(),)
+        count,
+        timeout=IDLE,
+        env=_ONE_THREAD | _KEEP_MEMORY | _ALLOW_GROWTH,
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
     )
     running: dict[Future[tuple[list[Outcome], float]], list[Task]] = {}
     size = 1
@@ -201,12 +209,9 @@ def _follow_parent(parent: int) -> None:
 
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[Any]:
+    distributed = import_extra("distributed", "cluster")
     try:
-        from distributed import Client
-    except ImportError:
-        raise SoundalikeError("--scheduler needs Dask: pip install 'soundalike[cluster]'") from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
+        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise SoundalikeError(f"{scheduler}: no Dask scheduler answers there ({error})") from None
     with client:

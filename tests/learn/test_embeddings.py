@@ -134,6 +134,6 @@ def test_what_is_no_audio_encoder_is_named(clap, tmp_path):
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
-    monkeypatch.setattr("soundalike.dsp.devices.import_module", lambda name: __import__(f"absent_{name}"))
+    monkeypatch.setattr("soundalike.extras.import_module", lambda name: __import__(f"absent_{name}"))
     with pytest.raises(sa.SoundalikeError, match=r'pip install "\.\[embeddings\]"'):
         F.embedding(model="some/encoder")

@@ -55,7 +55,7 @@ def test_training_leaves_the_callers_random_numbers_alone():
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
-    monkeypatch.setattr("soundalike.dsp.devices.import_module", lambda name: __import__(f"absent_{name}"))
+    monkeypatch.setattr("soundalike.extras.import_module", lambda name: __import__(f"absent_{name}"))
     with pytest.raises(SoundalikeError, match=r'pip install "\.\[torch\]"'):
         learn.RBM().fit(np.eye(3))
 

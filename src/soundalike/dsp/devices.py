@@ -1,26 +1,16 @@
 """Let one solver run on NumPy arrays or on PyTorch tensors."""
 
 import sys
-from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError
+from soundalike.extras import import_extra
 
 Tensor: TypeAlias = Any
 """A NumPy array or a PyTorch tensor."""
-
-
-def import_extra(module: str, extra: str) -> Any:
-    """A module that only an optional extra installs."""
-    try:
-        return import_module(module)
-    except ImportError:
-        raise SoundalikeError(
-            f'this needs {module}, which is not installed; run `pip install ".[{extra}]"` in a clone of soundalike'
-        ) from None
 
 
 def namespace(values: Tensor) -> Any:

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.devices import import_extra, to_numpy
+from soundalike.dsp.devices import to_numpy
 from soundalike.errors import SoundalikeError, require
+from soundalike.extras import import_extra
 
 WAVEFORM_MODELS = ("wav2vec2", "hubert", "wavlm")
 MODELS = ("clap", "whisper", "audio-spectrogram-transformer", *WAVEFORM_MODELS)

@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
 from soundalike.arrays import Array
+from soundalike.dsp.clustering import nearest_centres, spread_out
 from soundalike.dsp.lasso import lasso
-from soundalike.dsp.seeding import spread_out
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner, Learner, sample_frames, scaling, standardised
 
@@ -77,8 +77,8 @@ class BagOfFeatures(ClipLearner):
     def transform(self, X: Any) -> Array:
         clips = self._clips(X)
         centres = standardised(self.atoms_, self.mean_, self.spread_)
-        halves = np.vecdot(centres, centres) / 2
-        words = ((standardised(clip, self.mean_, self.spread_) @ centres.T - halves).argmax(axis=1) for clip in clips)
+        centres = centres.astype(clips[0].dtype)
+        words = (nearest_centres(standardised(clip, self.mean_, self.spread_), centres) for clip in clips)
         return np.array([np.bincount(each, minlength=len(centres)) / len(each) for each in words], clips[0].dtype)
 
 

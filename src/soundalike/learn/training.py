@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.devices import Tensor, import_extra, torch_device
+from soundalike.dsp.devices import Tensor, torch_device
 from soundalike.errors import require
+from soundalike.extras import import_extra
 
 
 @contextmanager

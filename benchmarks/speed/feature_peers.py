@@ -6,10 +6,10 @@ feature's formula but not its framing, it gets frames from the fastest STFT at h
 
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, signal
 
 RATE, SIZE, HOP = 22050, 1024, 512
 HZ = np.fft.rfftfreq(SIZE, 1 / RATE).astype(np.float32)
@@ -27,6 +27,8 @@ class Lazy:
 
 
 af, librosa, essentia, pywt = map(Lazy, ["audioflux", "librosa", "essentia.standard", "pywt"])
+fft, signal, stats = map(Lazy, ["scipy.fft", "scipy.signal", "scipy.stats"])
+torch, skimage = Lazy("torch"), Lazy("skimage.feature")
 maad_sound, maad = Lazy("maad.sound"), Lazy("maad.features")
 
 
@@ -84,6 +86,50 @@ def af_cqt(x):
     return np.abs(planned(af.CQT, 84, RATE, slide_length=HOP).cqt(x))
 
 
+def levels(energies):
+    return 10 * np.log10(np.maximum(energies, 1e-10))
+
+
+def af_log_mel(x):
+    return levels(af_bands("MelSpectrogram", 64)(x))
+
+
+def torch_stft(x):
+    window = planned(torch.hann_window, SIZE)
+    return torch.stft(torch.from_numpy(x), SIZE, HOP, window=window, pad_mode="constant", return_complex=True)
+
+
+def torch_bands(bands):
+    """Any filterbank costs the same, as one dense product."""
+
+    def energies(x):
+        spectra = torch_stft(x)
+        return (planned(torch.rand, bands, len(HZ)) @ (spectra.real.square() + spectra.imag.square())).numpy()
+
+    return energies
+
+
+def smile_mfcc(x):
+    smile = planned(import_module("opensmile").Smile, str(Path(__file__).with_name("mfcc.conf")), "cepstra")
+    return smile(x, RATE)
+
+
+def essentia_mfcc(x):
+    import_module("essentia").log.infoActive = False
+    taper, spectrum = planned(essentia.Windowing), planned(essentia.Spectrum, size=SIZE)
+    cepstra = planned(essentia.MFCC, inputSize=len(HZ), sampleRate=RATE)
+    return [cepstra(spectrum(taper(frame))) for frame in frames(x)]
+
+
+def hog(image):
+    return skimage.hog(image, 8, (8, 8), (1, 1), block_norm="L2", feature_vector=False).mean(axis=1)
+
+
+def lbp(image):
+    codes = skimage.local_binary_pattern(image, 8, 1, "nri_uniform").astype(int)
+    return [np.bincount(zone.ravel(), minlength=59) / zone.size for zone in np.split(codes, 4)]
+
+
 def rosa_spectrum(x):
     return np.abs(librosa.stft(x, **FRAMES))
 
@@ -94,10 +140,10 @@ def rosa_mel(x, bands=40):
 
 def rosa_low_level(x):
     magnitudes, of = rosa_spectrum(x), librosa.feature
-    levels = librosa.power_to_db(of.melspectrogram(S=magnitudes**2, sr=RATE, n_mels=40))
+    bands = librosa.power_to_db(of.melspectrogram(S=magnitudes**2, sr=RATE, n_mels=40))
     centroid = of.spectral_centroid(S=magnitudes, sr=RATE)
     return [
-        of.mfcc(S=levels, n_mfcc=13),
+        of.mfcc(S=bands, n_mfcc=13),
         of.spectral_bandwidth(S=magnitudes, sr=RATE, centroid=centroid),
         of.spectral_rolloff(S=magnitudes, sr=RATE),
         of.spectral_flatness(S=magnitudes),
@@ -192,30 +238,54 @@ def sparse_nmf(x):
     return import_module("sklearn.decomposition").NMF(50, alpha_W=0.001, l1_ratio=1, **options).fit(af_spectrum(x).T)
 
 
-def gaussian_mixture(x):
+def gaussian_mixture(cepstra):
     model = import_module("sklearn.mixture").GaussianMixture(10, covariance_type="diag", reg_covar=0.01, random_state=0)
-    return model.fit(MFCC["librosa"](x).T.astype(np.float64))
+    return model.fit(cepstra.T.astype(np.float64))
 
 
-MFCC = {"audioFlux": af_mfcc, "librosa": lambda x: librosa.feature.mfcc(y=x, sr=RATE, n_mfcc=13, n_mels=40, **FRAMES)}
+def mean_and_spread(x):
+    cepstra = af_plan("MelSpectrogram", 40).mfcc(af_mel(x), 20)
+    return cepstra.mean(axis=1), cepstra.std(axis=1)
+
+
+def bag_of_frames(x):
+    plan = planned(af.MelSpectrogram, num=26, samplate=RATE, radix2_exp=11, slide_length=1024)
+    return gaussian_mixture(plan.mfcc(plan.spectrogram(x), 21)[1:])
+
+
+MFCC = {
+    "audioFlux": af_mfcc,
+    "essentia": essentia_mfcc,
+    "librosa": lambda x: librosa.feature.mfcc(y=x, sr=RATE, n_mfcc=13, n_mels=40, **FRAMES),
+    "openSMILE": smile_mfcc,
+    "PyTorch": lambda x: cepstrum(torch_bands(40)(x)),
+}
+
+METHOD_PEERS = {
+    "bof": {"scikit-learn": bag_of_frames},
+    "mfcc": {"audioFlux": mean_and_spread},
+    "nmf": {"scikit-learn": sparse_nmf},
+}
 
 PEERS = {
     "aci": {"scikit-maad": maad_index("acoustic_complexity_index")},
     "adi": {"scikit-maad": maad_index("acoustic_diversity_index", fmax=10000)},
     "atoms": {"scikit-learn": sparse_nmf},
     "autocorrelation": {"librosa": lambda x: librosa.autocorrelate(frames(x), max_size=13)},
-    "bark": {"audioFlux": af_bands("BarkSpectrogram", 24)},
+    "bark": {"audioFlux": af_bands("BarkSpectrogram", 24), "PyTorch": torch_bands(24)},
     "bioacoustic_index": {"scikit-maad": maad_index("bioacoustics_index", flim=(2000, 8000))},
     "cepstrum": MFCC,
     "cmvn": {"audioFlux": lambda x: standardised(af_mfcc(x))},
+    "covariance": {"NumPy": lambda x: np.cov(af_mfcc(x))},
     "cqcc": {"audioFlux": lambda x: cepstrum(af_cqt(x)), "librosa": lambda x: cepstrum(np.abs(librosa.cqt(x)))},
     "cqt": {"audioFlux": af_cqt, "librosa": lambda x: np.abs(librosa.cqt(x))},
-    "decibels": {"audioFlux": lambda x: 10 * np.log10(np.maximum(af_mel(x), 1e-10))},
+    "decibels": {"audioFlux": lambda x: levels(af_mel(x))},
+    "delta": {"librosa": lambda x: librosa.feature.delta(af_mfcc(x), mode="nearest")},
     "dynamic_range": {"audioFlux": lambda x: librosa.power_to_db(af_mel(x))},
     "energy": {"audioFlux": af_shape("energy")},
     "entropy": {"scikit-maad": lambda x: (maad_index("frequency_entropy", 2)(x), maad.temporal_entropy(x))},
     "envelope": {"audioFlux": af_temporal, "librosa": lambda x: librosa.feature.rms(y=x, frame_length=SIZE)},
-    "erb": {"audioFlux": af_bands("ErbSpectrogram", 36)},
+    "erb": {"audioFlux": af_bands("ErbSpectrogram", 36), "PyTorch": torch_bands(36)},
     "exceedance": {"SciPy": lambda x: np.percentile(fast(a_weighted(x)), [90, 50, 10])},
     "flatness": {
         "audioFlux": af_shape("flatness"),
@@ -224,15 +294,20 @@ PEERS = {
     "flux": {"audioFlux": af_shape("flux")},
     "gammatone": {"gammatone": gammatonegram},
     "gfcc": {"gammatone": lambda x: cepstrum(gammatonegram(x))},
+    "hog": {"scikit-image": lambda x: hog(af_log_mel(x))},
+    "lbp": {"scikit-image": lambda x: lbp(af_log_mel(x))},
     "leq": {"SciPy": lambda x: 10 * np.log10(a_weighted(x).mean())},
-    "log_mel": {"audioFlux": lambda x: 10 * np.log10(np.maximum(af_bands("MelSpectrogram", 64)(x), 1e-10))},
+    "linear_bands": {"PyTorch": torch_bands(16)},
+    "log_bands": {"PyTorch": torch_bands(8)},
+    "log_mel": {"audioFlux": af_log_mel},
     "low_level": {"audioFlux": af_low_level, "librosa": rosa_low_level},
     "loudness": {"audioFlux": lambda x: (af_bands("ErbSpectrogram", 36)(x) ** 0.23).sum(axis=0)},
     "lpc": {"essentia": essentia_frames("LPC", order=12), "librosa": lambda x: librosa.lpc(frames(x), order=12)},
     "lpcc": {"spafe": spafe_lpcc},
-    "mel": {"audioFlux": af_mel, "librosa": rosa_mel},
+    "mel": {"audioFlux": af_mel, "librosa": rosa_mel, "PyTorch": torch_bands(40)},
     "mfcc": MFCC,
-    "mixture": {"scikit-learn": gaussian_mixture},
+    "mixture": {"scikit-learn": lambda x: gaussian_mixture(af_mfcc(x))},
+    "modulation": {"SciPy": lambda x: signal.welch(af_mfcc(x), nperseg=128)},
     "ndsi": {"scikit-maad": maad_index("soundscape_index", 2)},
     "pcen": {"librosa": lambda x: librosa.pcen(af_mel(x))},
     "preemphasis": {"librosa": lambda x: librosa.effects.preemphasis(x)},
@@ -242,8 +317,10 @@ PEERS = {
     "slope": {"audioFlux": af_shape("slope")},
     "sound_level": {"SciPy": lambda x: fast(a_weighted(x))},
     "soundscape": {"scikit-maad": maad_soundscape},
+    "spd": {"NumPy": lambda x: [np.histogram(band, 20, (-100, 20)) for band in af_log_mel(x)]},
     "spectral_moments": {"audioFlux": af_shape("centroid", "spread", "skewness", "kurtosis")},
-    "spectrum": {"audioFlux": af_spectrum, "librosa": rosa_spectrum},
+    "spectrum": {"audioFlux": af_spectrum, "librosa": rosa_spectrum, "PyTorch": lambda x: torch_stft(x).abs()},
+    "statistics": {"NumPy": mean_and_spread},
     "third_octaves": {"SciPy": third_octaves},
     "waveform_moments": {"essentia": lambda x: essentia_frames("CentralMoments")(np.abs(x))},
     "wavelets": {"PyWavelets": morlet_energies},

@@ -1,0 +1,40 @@
+"""Two cores against one, for many small files and for one long one."""
+
+from harness import SOUNDALIKE, command, dataset, seconds
+
+from speed.commands import in_this_process, without_index
+from speed.timing import USUAL_ENVIRONMENT, shown, table
+
+
+def cell(make, arguments, folder):
+    def timed(jobs):
+        without_index(folder)
+        return seconds(make(*arguments, "-j", jobs))
+
+    two, one, again = timed(2), timed(1), timed(2)  # the first run also starts the workers of this process
+    return f"{shown(one)} to {shown(min(two, again))}: {one / min(two, again):.2f}x"
+
+
+def as_process(*arguments):
+    return command(*SOUNDALIKE, *arguments, env=USUAL_ENVIRONMENT)
+
+
+def rows(material):
+    (index := material.scratch / "cores").mkdir()
+    for what, folder in [
+        ("400 Ogg files of 5 s", dataset("esc10")),
+        (f"one WAV of {material.minutes} min", material.long_file.parent),
+    ]:
+        for name, options in [
+            ("features", ["-f", "low_level", "-f", "cqt", "-o", material.scratch / "out.npz"]),
+            ("index", ["--index", index / ".soundalike"]),
+        ]:
+            if material.wants(name):
+                yield (
+                    f"`{name}`, {what}",
+                    *(cell(make, [name, folder, *options], index) for make in (as_process, in_this_process)),
+                )
+
+
+def report(material):
+    table("Two cores against one (target 1.8x)", ["job", "new process", "warm"], rows(material))
