@@ -26,8 +26,8 @@ def describe(report):
     return f"{report['accuracy']:.1%}, macro F1 {report['macro_f1']:.3f}, calibration {report['calibration_error']:.3f}"
 
 
-def shuffled_labels(path):
-    rows, random = table("esc10"), np.random.default_rng(0)
+def shuffled_labels(folder, seed):
+    rows, random, path = table("esc10"), np.random.default_rng(seed), folder / "shuffled.csv"
     of_group = {each["group"]: each["label"] for each in rows}
     of_group = dict(zip(of_group, random.permutation(list(of_group.values())), strict=True))
     with path.open("w", newline="") as file:
@@ -72,9 +72,13 @@ if __name__ == "__main__":
         row("esc10, the whole command", f"{taken:.1f} s", "60 s", taken < 60)
         report, _ = trained(dataset("salient"), model)
         row("salient", describe(report), "85%", report["accuracy"] >= 0.85)
-        report, _ = trained(dataset("esc10"), model, "--labels", shuffled_labels(folder / "shuffled.csv"))
-        is_chance = report["accuracy"] < report["chance"] + 0.04
-        row("esc10, labels shuffled by group", describe(report), f"chance, {report['chance']:.1%}", is_chance)
+        reports = [trained(dataset("esc10"), model, "--labels", shuffled_labels(folder, seed))[0] for seed in range(3)]
+        report = {
+            key: np.mean([each[key] for each in reports]) for key in ("accuracy", "macro_f1", "calibration_error")
+        }
+        row(
+            "esc10, labels shuffled by group, mean of 3", describe(report), "10%", abs(report["accuracy"] - 0.1) < 0.035
+        )
         for name in ("isolated-held-out", "mixtures-held-out"):
             row(name, describe(trained(make(name, folder), model)[0]))
         unseen_fold(folder)

@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
+import soxr
 from sounds import noise, tone, write
 
 import soundalike as sa
@@ -124,13 +125,21 @@ def test_ultrasound_is_never_taken_for_the_audible_sound_that_it_is_slowed_to(mo
         predict(model, tmp_path / "bat" / "0.wav")
 
 
-def test_a_lower_sample_rate_is_judged_by_the_band_that_it_holds(model, tmp_path):
-    import soxr
+@pytest.mark.parametrize("rate", [16000, 8000])
+def test_a_lower_sample_rate_is_judged_by_the_band_that_it_holds(model, tmp_path, rate):
+    kinds = KINDS if rate > 8000 else ["bells", "engine"]  # the crickets sing above 4 kHz
+    for kind in kinds:
+        write(tmp_path / f"{kind}.wav", soxr.resample(synthesise(kind, 4)[: 3 * RATE], RATE, rate), rate)
+    assert [row.label for row in predict(model, tmp_path, jobs=1)] == kinds
+    assert [head.rate for head in load_model(model).heads][1:] == [16000, 1]
 
-    for kind in KINDS:
-        write(tmp_path / f"{kind}.wav", soxr.resample(synthesise(kind, 4)[: 3 * RATE], RATE, 16000), 16000)
-    assert [row.label for row in predict(model, tmp_path, jobs=1)] == KINDS
-    assert [head.rate > 16000 for head in load_model(model).heads] == [True, False]
+
+@pytest.mark.parametrize("rate", [16000, 1000])
+def test_training_listens_only_where_every_recorder_does(scenes, rate):
+    write(scenes / "engine" / "3.wav", soxr.resample(synthesise("engine", 3)[: 3 * RATE], RATE, rate), rate)
+    model = train(scenes, jobs=1).model
+    assert 0.4 * rate <= dict(model.nodes[1].call.options)["band"][1] < 0.5 * rate
+    assert predict(model, scenes / "engine" / "3.wav")[0].label == "engine"
 
 
 def test_a_long_recording_gives_a_timeline_that_exports(cli, model, tmp_path):
@@ -177,6 +186,10 @@ def test_damaged_and_foreign_models_are_refused(cli, model, scenes, tmp_path):
     assert "damaged" in error(with_arrays(**{"0.classes": np.array([0, 1, 99])}))
     assert "NaN" in error(with_arrays(**{"0.centre": np.array([np.nan])}))
     manifest = json.loads(zipfile.ZipFile(model).read("soundalike.json"))
+    manifest["details"]["widths"][0] += 1
+    assert "other columns" in error(
+        rewritten(model, tmp_path / "old", "soundalike.json", lambda _: json.dumps(manifest))
+    )
     manifest["details"]["version"] += 1
     assert "newer" in error(rewritten(model, tmp_path / "new", "soundalike.json", lambda _: json.dumps(manifest)))
     learn.save(learn.NMF(1).fit(np.ones((3, 2))), tmp_path / "other")

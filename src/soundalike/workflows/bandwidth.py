@@ -37,8 +37,9 @@ def header(clip: Clip) -> Header:
 
 
 def common_top(clips: Iterable[Clip]) -> float:
-    """The highest frequency that all hold. Above it, the recorder would be a short cut to the label."""
-    return 100.0 * math.floor(PASSBAND * min(filter(None, (header(clip).rate for clip in clips)), default=0) / 100)
+    """The highest frequency that all but a fiftieth hold. Above it, the recorder would be a short cut to the label."""
+    rates = sorted(filter(None, (header(clip).rate for clip in clips))) or [0]
+    return 100.0 * math.floor(PASSBAND * rates[len(rates) // 50] / 100)
 
 
 def rate_for(high: float) -> int:

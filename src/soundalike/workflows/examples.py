@@ -13,7 +13,7 @@ from soundalike.dsp.kernel_ridge import FUSIONS, KernelMachine
 from soundalike.errors import require
 from soundalike.evaluation.classification import ClassificationScores, classification_scores
 from soundalike.evaluation.splits import Splits, given_splits, grouped_folds, numbered
-from soundalike.features.signatures import EVENT_PREFIX
+from soundalike.features.signatures import EVENT_PREFIX, survives_cutoff
 from soundalike.graph import Node
 from soundalike.io.labels import Label
 from soundalike.similarity.analysis import Analysis
@@ -22,6 +22,9 @@ from soundalike.workflows.model import Classifier, Head, items_of
 
 CLASS_LIMIT = 1000
 
+SCENE_RATE = 16000
+"""The lowest sample rate that holds the whole band of `scene_vector`."""
+
 
 @dataclass(frozen=True)
 class Learning:
@@ -29,8 +32,17 @@ class Learning:
 
     nodes: list[Node]
     fusion: str = FUSIONS[0]
-    wide_rate: int = 0
-    """If given, all but the first feature are used only for audible sound, recorded at this rate or above."""
+    rate: int = 0
+    """The sample rate that the default features, which start with `scene_vector`, need. 0 for any others."""
+
+    def ways(self, shift: int) -> list["Learning"]:
+        """This way of learning, and then those that serve ever lower sample rates."""
+        if not self.rate:
+            return [self]
+        narrow = replace(self, nodes=self.nodes[:1])
+        if shift != 1:
+            return [replace(narrow, rate=0)]
+        return [self, *(replace(narrow, rate=rate) for rate in (SCENE_RATE, 1) if rate < self.rate)]
 
     def columns(self) -> tuple[Array, Array, Array]:
         """The columns that a classifier may see, with the view and the block of each."""
@@ -38,7 +50,11 @@ class Learning:
         views = np.array([_view(node, column) for node, column in named])
         blocks = np.array([re.sub(r"[\d.]+", "", column) for _, column in named])
         # The cutoff tells of the recorder, which would be a short cut to the label.
-        kept = np.flatnonzero([column != "cutoff" or node.name == "cutoff" for node, column in named])
+        is_kept = np.array([column != "cutoff" or node.name == "cutoff" for node, column in named])
+        if 0 < self.rate < SCENE_RATE:
+            scene = self.nodes[0].columns[:-1]
+            is_kept[: len(scene)] = [survives_cutoff(column) for column in scene]
+        kept = np.flatnonzero(is_kept)
         return kept, views[kept], blocks[kept]
 
 
@@ -101,11 +117,7 @@ class Examples:
         heads = []
         for shift in np.unique(self.shifts[chosen[self.owners]]).tolist():
             own = chosen[self.owners] & (self.shifts == shift)
-            ways = [learning]
-            if learning.wide_rate:
-                narrow = replace(learning, nodes=learning.nodes[:1], wide_rate=0)
-                ways = [narrow] if shift != 1 else [learning, narrow][: 1 + fallback]
-            for way in ways:
+            for way in learning.ways(shift)[: None if fallback else 1]:
                 heads.append(_head(way, shift, self.items[own], truth[own], groups[self.owners[own]], len(classes)))
         return Classifier(classes, learning.nodes, heads)
 
@@ -114,7 +126,7 @@ class Examples:
         truth, predicted, confidence = [], [], []
         for train, test in splits.pairs:
             model, tested = self.fit(learning, train, groups, fallback=False), test[self.owners]
-            found = model.probabilities(self.items[tested], self.shifts[tested], learning.wide_rate)
+            found = model.probabilities(self.items[tested], self.shifts[tested], learning.rate)
             owners, firsts, counts = np.unique(self.owners[tested], return_index=True, return_counts=True)
             for owner, row in zip(owners, np.add.reduceat(found, firsts) / counts[:, None], strict=True):
                 truth.append(self.labels[owner].label)
@@ -131,7 +143,7 @@ def _head(learning: Learning, shift: int, items: Array, truth: Array, groups: Ar
     columns, views, blocks = learning.columns()
     classifier = KernelClassifier(views=views, blocks=blocks, fusion=learning.fusion)
     classifier.fit(items.take(columns, axis=2), truth, groups)
-    return Head(shift, learning.wide_rate, classifier.classes_, columns, classifier.machine_)
+    return Head(shift, learning.rate, classifier.classes_, columns, classifier.machine_)
 
 
 def _only_choice(shift: int, choice: int, seen: int, class_count: int) -> Head:

@@ -51,7 +51,7 @@ class Model:
             "extracts": False,
             "takes": "rows",
             "columns": [],
-            "details": {"task": self.task, "version": VERSION, "classes": self.classes},
+            "details": {"task": self.task, "version": VERSION, "classes": self.classes, "widths": _widths(self.nodes)},
         }
         needs_it = repr(os.path.abspath(path)) in repr(self.nodes)
         require(not needs_it, f"{path}: this model's recipe needs that file; choose another")
@@ -68,6 +68,10 @@ class Model:
     def from_arrays(cls, classes: list[str], nodes: list[Node], arrays: dict[str, Array]) -> Self:
         """The model that `arrays` gave, once it has been tried on one row."""
         raise NotImplementedError
+
+
+def _widths(nodes: list[Node]) -> list[int]:
+    return [len(node.columns) for node in nodes]
 
 
 def check_model_destination(path: str | os.PathLike[str]) -> Path:
@@ -88,6 +92,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     nodes = saved_nodes(saved)
     try:
         require(saved.details["version"] <= VERSION, f"{path}: was saved by a newer soundalike; upgrade to open it")
+        require(
+            saved.details["widths"] == _widths(nodes), f"{path}: its features have other columns now; train it again"
+        )
         with zipfile.ZipFile(io.BytesIO(saved.content)) as archive:
             packed = io.BytesIO(archive.read(ARRAYS))
         with zipfile.ZipFile(packed) as inner:

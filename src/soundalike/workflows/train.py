@@ -90,7 +90,7 @@ def _learning(features: Recipes, fusion: str, vote: bool, clips: list[Clip]) -> 
         framed = [node for node in nodes if node.clock.period is not None]
         require(framed or not vote, "voting needs a feature with frames, such as mfcc()")
         return Learning([voters(node) if vote and node in framed else one_row(node) for node in nodes], fusion)
-    band = (BAND[0], max(BAND[1], min(WIDE_BAND[1], common_top(clips))))
+    band = (BAND[0], min(WIDE_BAND[1], common_top(clips) or WIDE_BAND[1]))
     nodes = [scene_vector(), fine_spectrum(band=band), time_course(band=band)]
     return Learning(nodes, fusion, rate_for(band[1]))
 
