@@ -1,6 +1,6 @@
 """Search of a large index: time, memory, size, recall of the exact top ten, and the cost of adding an hour.
 
-Usage: python search_scale.py [SEGMENTS]...    (a million needs 15 GB of disk)
+Usage: python search_scale.py [SEGMENTS]... [evaluate]    (a million needs 15 GB of disk)
 """
 
 import os
@@ -19,12 +19,12 @@ METHODS = ["scene", "events", "nmf", "bof"]
 QUERIES = 10
 
 
-def cold_search(folder, query, method):
-    """Seconds and peak megabytes of a whole process."""
-    report = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-    report += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    search = [*SOUNDALIKE, "search", folder, query, "--method", method]
-    return seconds(command(*search)), int(command(sys.executable, "-c", report, *search)()) / 1024
+def whole_process(*arguments):
+    """Seconds that a command takes, and the peak megabytes of its largest process."""
+    measure = "import resource, subprocess, sys, time; began = time.perf_counter(); "
+    measure += "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+    measure += "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    return tuple(map(float, command(sys.executable, "-c", measure, *SOUNDALIKE, *arguments)().split()))
 
 
 def recall(index, method, queries):
@@ -52,7 +52,8 @@ def measure(segments, folder, queries):
         for method in METHODS:
             index.search(queries[0], method=method)
             warm = np.median([seconds(lambda q=query, m=method: index.search(q, method=m)) for query in queries])
-            (cold, megabytes), found = cold_search(folder, queries[0], method), recall(index, method, queries)
+            cold, megabytes = whole_process("search", folder, queries[0], "--method", method)
+            found = recall(index, method, queries)
             measured = f"{1000 * warm:.0f} ms running, {cold:.2f} s cold, {megabytes:.0f} MB, recall {found:.0%}"
             if method == "scene":
                 row(method, measured, "100 ms, 1.5 s, 2 GB", warm <= 0.1 and cold <= 1.5 and megabytes < 2000)
@@ -71,11 +72,25 @@ def measure(segments, folder, queries):
     )
 
 
+def evaluation(count=20_000):
+    with scratch() as folder:
+        for seed in range(count // 10):
+            (folder / str(seed % 20)).mkdir(exist_ok=True)
+            for second, samples in enumerate(np.split(real_segment(seed), 10)):
+                write_wav(folder / str(seed % 20) / f"{seed}-{second}.wav", [samples], RATE)
+        took, megabytes = whole_process("evaluate", folder)
+    row(
+        f"`evaluate` of {count:,} clips",
+        f"{took:.0f} s, {megabytes:.0f} MB",
+        f"their matrix is {4 * count**2 / 1e6:,.0f} MB",
+    )
+
+
 if __name__ == "__main__":
     with scratch() as apart:
         clips = [apart / f"{number}.wav" for number in range(QUERIES)]
         for number, clip in enumerate(clips):
             write_wav(clip, [real_segment(2 * 10**6 + number)], RATE)
-        for count in map(int, sys.argv[1:] or [10_000, 100_000, 1_000_000]):
+        for count in sys.argv[1:] or [10_000, 100_000, 1_000_000, "evaluate"]:
             with scratch() as collection:
-                measure(count, collection, clips)
+                evaluation() if count == "evaluate" else measure(int(count), collection, clips)
