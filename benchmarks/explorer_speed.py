@@ -93,8 +93,9 @@ def large_collection(page, folder):
             row(f"opening the {name} view", f"{page.evaluate(OPEN, [address, selector])[0]:.0f} ms")
 
 
-def long_recording(page, folder):
-    """A minute of MP3, and a day of the same frames, which FFmpeg cannot seek in without the index's help."""
+def write_recordings(folder):
+    """A minute and a day, as WAV and as MP3."""
+    folder.mkdir()
     minute = np.resize(synthesise("birds", 1), 60 * RATE).astype("f4")
     write_wav(folder / "minute.wav", [minute], RATE)
     with av.open(str(folder / "minute.mp3"), "w", container_options={"write_xing": "0", "id3v2_version": "0"}) as file:
@@ -106,7 +107,11 @@ def long_recording(page, folder):
     write_wav(folder / "day.wav", [minute] * 1440, RATE)
     with sa.Index(folder) as index:
         index.update("mfcc")
-    with exploring(folder) as url:
+    return folder
+
+
+def long_recordings(page, folder):
+    with exploring(folder, "--no-update") as url:
         first_view(page, url)
         for file in recordings(url):
             ends = [file["seconds"] - 5 * at for at in range(1, 6)]
@@ -120,5 +125,4 @@ if __name__ == "__main__":
     with scratch() as folder, chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         large_collection(page, sys.argv[1] if sys.argv[1:] else build(folder / "large", 100_000))
-        (folder / "long").mkdir()
-        long_recording(page, folder / "long")
+        long_recordings(page, write_recordings(folder / "long"))

@@ -1,6 +1,7 @@
 """What the routes share: the index, its audio by id, and results that are kept between requests."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock, Thread
@@ -61,13 +62,14 @@ class Explorer:
         message = message.removeprefix(f"{self.index.folder}: ")
         return message.removeprefix(os.path.join(self.index.folder.absolute(), ""))
 
-    def described(self, segments: Any) -> list[dict[str, Any]]:
-        """Dataclasses with a `file` and a `start`, each with its recording's id, site and time."""
+    def described(self, segments: Iterable[Any]) -> list[dict[str, Any]]:
+        """Dataclasses with a `file`, a `start` and an `end`, each with its recording's id, site and time."""
         catalogue, described = self.catalogue, []
         for segment in segments:
             known = catalogue.named(segment.file)
             place = {"site": known.site, "time": known.time_at(segment.start or 0), "shift": playing_shift(known)}
-            described.append({"audio": known.id, **place, **vars(segment)})
+            is_whole = not segment.start and (segment.end is None or segment.end >= known.seconds)
+            described.append({"audio": known.id, **place, "is_whole": is_whole, **vars(segment)})
         return described
 
     def survey(self, method: str | None = None, shift: int = 0, clusters: int = 0) -> tuple[str, Survey]:

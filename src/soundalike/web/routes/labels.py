@@ -39,7 +39,8 @@ def names(explorer: Explorer, _: Values) -> object:
 
 @route("POST", "/api/labels/find")
 def find(explorer: Explorer, values: Values) -> object:
-    files = {explorer.recording(str(audio)).file for audio in values.each("audio")}
+    known = explorer.catalogue.by_id
+    files = {known[audio].file for audio in map(str, values.each("audio")) if audio in known}
     return explorer.described(label for file in sorted(files) for label in explorer.index.labels.all(file))
 
 

@@ -31,24 +31,35 @@ async function show() {
     const isCurrent = tab.dataset.views.split(" ").includes(view);
     tab.ariaCurrent = isCurrent ? "page" : null;
     if (isCurrent) document.title = `${tab.textContent} · ${status.folder ?? "soundalike"}`;
-    if (view === "search" && isCurrent) tab.href = location.hash; // the last search is a click away
+    if (isCurrent && view === "search") tab.href = link("search");
   }
   const root = h(`.view.${VIEWS.has(view) ? view : "lost"}-view`);
   fill(main, root);
   try {
     if (!status.folder && status.failure) throw new Error(status.failure);
     await (VIEWS.get(view) ?? lost)(root, values, signal);
+    if (view === "search" && !signal.aborted) document.querySelector("nav [aria-current]").href = location.hash; // a click away from other views
   } catch (error) {
-    fill(root, failure(error, button("Go back", () => history.back()), button("Try again", () => location.reload())));
+    fill(
+      root,
+      failure(
+        error,
+        button("Go back", () => history.back()),
+        button("Try again", () => location.reload()),
+      ),
+    );
   }
-  if (!signal.aborted && document.activeElement === document.body) (document.getElementById(focused) ?? main).focus({ preventScroll: true });
+  if (!signal.aborted && document.activeElement === document.body)
+    (document.getElementById(focused) ?? main).focus({ preventScroll: true });
 }
 
 addEventListener("unhandledrejection", (event) => {
   if (event.reason.constructor === Error) toast(event.reason.message);
   if (event.reason.constructor === Error || event.reason.name === "AbortError") event.preventDefault();
 });
-addEventListener("pointerdown", ({ target }) => document.querySelectorAll("details.menu").forEach((menu) => (menu.open &&= menu.contains(target))));
+addEventListener("pointerdown", ({ target }) =>
+  document.querySelectorAll("details.menu").forEach((menu) => (menu.open &&= menu.contains(target))),
+);
 addEventListener("hashchange", show);
 addEventListener("redraw", show);
 keys.listen({ u: undo, "Control+z": undo, Escape: player.stop });

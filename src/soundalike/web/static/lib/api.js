@@ -26,7 +26,12 @@ export async function request(url, options) {
 export const get = async (path, values, signal) => (await request(address(path, values), { signal })).json();
 
 export async function post(path, body = {}, signal) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal };
+  const options = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal,
+  };
   return (await request(address(path), options)).json();
 }
 

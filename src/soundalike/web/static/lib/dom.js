@@ -74,7 +74,9 @@ export function button(text, action, { icon: name, kind, key, bare, ...propertie
 /** A labelled menu. `options` are values or [value, text] pairs. */
 export function select(text, options, value, choose) {
   const pairs = options.map((each) => (Array.isArray(each) ? each : [each, each]));
-  const items = pairs.map(([each, name]) => h("option", { value: each, selected: `${each}` === `${value ?? ""}` }, name));
+  const items = pairs.map(([each, name]) =>
+    h("option", { value: each, selected: `${each}` === `${value ?? ""}` }, name),
+  );
   const menu = h("select", { id: idOf(text), "aria-label": text, onchange: () => choose(menu.value) }, items);
   return field(text, menu);
 }
@@ -91,7 +93,11 @@ export function switcher(name, options, value, choose) {
       buttons.forEach((other) => other.setAttribute("aria-pressed", other === own));
       choose(each);
     };
-    const own = h("button", { type: "button", id: idOf(`${name} ${each}`), "aria-pressed": each === value, onclick: press }, text);
+    const own = h(
+      "button",
+      { type: "button", id: idOf(`${name} ${each}`), "aria-pressed": each === value, onclick: press },
+      text,
+    );
     return own;
   });
   return h(".switcher", { role: "group", "aria-label": name }, buttons);
@@ -107,7 +113,14 @@ export const empty = (name, title, text, ...actions) =>
   h(".state", {}, icon(name), h("h2", {}, title), h("p", {}, text), h(".row", {}, actions));
 
 export const failure = (error, ...actions) =>
-  h(".state.failure", { role: "alert" }, icon("warning"), h("h2", {}, "That did not work"), h("p", {}, error.message), h(".row", {}, actions));
+  h(
+    ".state.failure",
+    { role: "alert" },
+    icon("warning"),
+    h("h2", {}, "That did not work"),
+    h("p", {}, error.message),
+    h(".row", {}, actions),
+  );
 
 let toastTimer;
 

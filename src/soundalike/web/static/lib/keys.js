@@ -8,7 +8,8 @@ export function listen(fallback) {
     if (event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
     if (isTyping(target)) return void (event.key === "Escape" && document.getElementById("view").focus());
     const isCommand = event.ctrlKey || event.metaKey;
-    const name = { " ": "Space", "=": "+" }[event.key] ?? (event.key.length === 1 ? event.key.toLowerCase() : event.key);
+    const name =
+      { " ": "Space", "=": "+" }[event.key] ?? (event.key.length === 1 ? event.key.toLowerCase() : event.key);
     const key = isCommand ? `Control+${name}` : name;
     if (["Space", "Enter"].includes(key) && target.matches("button, a, summary, input")) return;
     const selector = `[aria-keyshortcuts="${CSS.escape(key)}"]:not(:disabled)`;
@@ -21,7 +22,8 @@ export function listen(fallback) {
   });
   // After a click, Space should play and not press that button again.
   addEventListener("click", ({ target, detail }) => {
-    if (detail && target.closest("button") && !target.closest(".card, dialog, details")) document.activeElement.closest("button")?.blur();
+    if (detail && target.closest("button") && !target.closest(".card, dialog, details"))
+      document.activeElement.closest("button")?.blur();
   });
 }
 

@@ -29,12 +29,15 @@ export async function names(signal) {
   return { stored: [...known].map((name) => ({ name, count: counts.get(name) ?? 0 })), folder };
 }
 
-export const find = (segments, signal) => post("labels/find", { audio: [...new Set(segments.map((each) => each.audio))] }, signal);
+export const find = (segments, signal) =>
+  post("labels/find", { audio: [...new Set(segments.map((each) => each.audio))] }, signal);
 
 export const overlaps = (label, { audio, start, end }) =>
-  label.audio === audio && (label.start === null || (label.start < (end ?? Infinity) && label.end > start) || label.start === start);
+  label.audio === audio &&
+  (label.start === null || (label.start < (end ?? Infinity) && label.end > start) || label.start === start);
 
-export const isOfSpan = (label, segment) => ["audio", "start", "end"].every((name) => label[name] === segment[name]);
+export const isOfSpan = (label, { audio, start, end, is_whole }) =>
+  label.audio === audio && ((label.start === start && label.end === end) || (label.is_whole && is_whole));
 
 async function change(body, describe) {
   const done = await post("labels", body);
@@ -47,15 +50,23 @@ async function change(body, describe) {
 export const add = (segments, label, { replace = false } = {}) =>
   inTurn(async () => {
     const earlier = replace ? await find(segments) : [];
-    const others = earlier.filter((each) => each.label !== label && segments.some((segment) => isOfSpan(each, segment)));
-    const body = { add: segments.map((each) => ({ ...spanOf(each), label })), remove: others.map((each) => each.id) };
-    await change(body, ({ added }) => `Labelled ${counted(added.length, "segment")} “${label}”.`);
+    const others = earlier.filter(
+      (each) => each.label !== label && segments.some((segment) => isOfSpan(each, segment)),
+    );
+    const lacking = segments.filter(
+      (segment) => !earlier.some((each) => each.label === label && isOfSpan(each, segment)),
+    );
+    const body = { add: lacking.map((each) => ({ ...spanOf(each), label })), remove: others.map((each) => each.id) };
+    await change(body, () => `Labelled ${counted(segments.length, "segment")} “${label}”.`);
   });
 
 export const remove = (labels) =>
-  inTurn(() => change({ remove: labels.map((each) => each.id) }, ({ removed }) => `Removed ${counted(removed.length, "label")}.`));
+  inTurn(() =>
+    change({ remove: labels.map((each) => each.id) }, ({ removed }) => `Removed ${counted(removed.length, "label")}.`),
+  );
 
-export const adoptFolder = () => inTurn(() => change({ from_folder: 1 }, ({ added }) => `Stored ${counted(added.length, "label")}.`));
+export const adoptFolder = () =>
+  inTurn(() => change({ from_folder: 1 }, ({ added }) => `Stored ${counted(added.length, "label")}.`));
 
 const latestId = (id) => (renumbered.has(id) ? latestId(renumbered.get(id)) : id);
 
@@ -66,10 +77,9 @@ export const undo = () =>
     if (!last) return toast("There is nothing to undo.");
     const { added } = await post("labels", { add: last.removed, remove: last.added.map((each) => latestId(each.id)) });
     history.pop();
-    for (const old of last.removed) {
-      const again = added.find((each) => each.label === old.label && isOfSpan(each, old));
-      if (again) renumbered.set(old.id, again.id);
-    }
+    const identity = (each) => JSON.stringify([each.label, spanOf(each)]);
+    const ids = new Map(added.map((each) => [identity(each), each.id]));
+    last.removed.forEach((old) => ids.has(identity(old)) && renumbered.set(old.id, ids.get(identity(old))));
     toast("Undone.");
     changes.dispatchEvent(new CustomEvent("undo", { detail: [...last.added, ...last.removed] }));
   });
@@ -83,7 +93,7 @@ export function watch(segments, signal, show) {
   let latest = 0;
   const update = async () => {
     const own = ++latest;
-    const labels = await find(segments.filter((each) => !each.is_dropped), signal);
+    const labels = await find(segments, signal);
     if (own === latest) show(labels);
   };
   onChange(update, signal);

@@ -3,14 +3,32 @@
 import { query } from "./api.js";
 
 const REPEATED = ["like", "unlike"];
-const NUMBERS = ["start", "end", "low", "high", "from", "to", "top", "k", "shift", "clusters", "offset", "x", "y", "zoom", "hour"];
+const NUMBERS = [
+  "start",
+  "end",
+  "low",
+  "high",
+  "from",
+  "to",
+  "top",
+  "k",
+  "shift",
+  "clusters",
+  "offset",
+  "x",
+  "y",
+  "zoom",
+  "hour",
+];
 
 export function current() {
   const [, view, text] = location.hash.match(/^#\/(\w*)\??(.*)/) ?? [];
   const given = new URLSearchParams(text);
   const values = Object.fromEntries(given);
   REPEATED.forEach((name) => (values[name] = given.getAll(name)));
-  NUMBERS.forEach((name) => (values[name] = values[name] && Number.isFinite(+values[name]) ? +values[name] : undefined));
+  NUMBERS.forEach(
+    (name) => (values[name] = values[name] && Number.isFinite(+values[name]) ? +values[name] : undefined),
+  );
   return { view: view || "map", values };
 }
 

@@ -37,5 +37,18 @@ export function details(id) {
 export async function completed({ audio, start, end, low, high }) {
   const { file, seconds, rate, shift, site, time, is_dropped } = await details(audio);
   const begins = time && later(time, start ?? 0);
-  return { audio, start: start ?? 0, end: end ?? seconds, low, high, file, seconds, rate, shift, site, time: begins, is_dropped };
+  return {
+    audio,
+    start: start ?? 0,
+    end: end ?? seconds,
+    low,
+    high,
+    file,
+    seconds,
+    rate,
+    shift,
+    site,
+    time: begins,
+    is_dropped,
+  };
 }

@@ -2,18 +2,23 @@
 
 import { offset } from "../lib/format.js";
 
-const TIME_STEPS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
+const TIME_STEPS = [
+  0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200,
+  10800, 21600, 43200, 86400,
+];
 
 export function timeTicks(from, to, pixels) {
   const step = TIME_STEPS.find((each) => (each * pixels) / (to - from) >= 80) ?? 7 * 86400;
   const [digits, ticks] = [Math.max(0, Math.ceil(-Math.log10(step) - 1e-9)), []];
-  for (let i = Math.ceil(from / step - 1e-9); i * step <= to + 1e-9; i++) ticks.push([i * step, offset(Math.abs(i * step), digits)]);
+  for (let i = Math.ceil(from / step - 1e-9); i * step <= to + 1e-9; i++)
+    ticks.push([i * step, offset(Math.abs(i * step), digits)]);
   return ticks;
 }
 
 /** Frequencies from 0 to `top` as shares of the height, on the scales that the server draws. */
 export function frequencyAxis(scale, top) {
-  const [warp, unwarp] = scale === "linear" ? [(hz) => hz, (y) => y] : [(hz) => Math.log1p(hz / 700), (y) => 700 * Math.expm1(y)];
+  const [warp, unwarp] =
+    scale === "linear" ? [(hz) => hz, (y) => y] : [(hz) => Math.log1p(hz / 700), (y) => 700 * Math.expm1(y)];
   const share = (hz) => warp(hz) / warp(top);
 
   function ticks(pixels) {

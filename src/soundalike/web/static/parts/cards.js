@@ -15,7 +15,11 @@ export const recordingLink = (segment) => link("recording", spanOf(segment));
 export function fileName(file) {
   const cut = file.lastIndexOf("/") + 1;
   const signs = [...file.slice(cut)];
-  return [cut > 0 && h("span.folder", {}, file.slice(0, cut)), h("span", {}, signs.slice(0, -10).join("")), h("span.tail", {}, signs.slice(-10).join(""))];
+  return [
+    cut > 0 && h("span.folder", {}, file.slice(0, cut)),
+    h("span", {}, signs.slice(0, -10).join("")),
+    h("span.tail", {}, signs.slice(-10).join("")),
+  ];
 }
 
 export function whereabouts(segment) {
@@ -69,7 +73,11 @@ export function card(segment, { heading, badge, actions } = {}) {
     h(
       "footer",
       {},
-      h("a.file", { href: recordingLink(segment), title: segment.file, "aria-keyshortcuts": "o" }, fileName(segment.file)),
+      h(
+        "a.file",
+        { href: recordingLink(segment), title: segment.file, "aria-keyshortcuts": "o" },
+        fileName(segment.file),
+      ),
       h(".where", { title: whereabouts(segment) }, whereabouts(segment)),
       h(
         ".actions",
@@ -88,7 +96,10 @@ export function cards(segments, signal, extras = () => ({})) {
   labels.watch(segments, signal, (found) =>
     segments.forEach((segment, at) => {
       const names = new Set(found.filter((label) => labels.overlaps(label, segment)).map(({ label }) => label));
-      fill(each[at].querySelector(".chips"), [...names].map((name) => h("span.chip", {}, name)));
+      fill(
+        each[at].querySelector(".chips"),
+        [...names].map((name) => h("span.chip", {}, name)),
+      );
     }),
   );
   return arrowsMove(h(".cards", {}, each), ".card", (item) => item.querySelector(".face"));

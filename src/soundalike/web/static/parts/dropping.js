@@ -9,10 +9,14 @@ const LONGEST_WHOLE = 120; // of a longer file, the user first picks a part
 
 async function searchWith(file) {
   if (file.size > status.largest_upload) {
-    return toast(`${file.name} is over ${status.largest_upload / 2 ** 20} MB. Cut out the part that you want, or put it in the folder.`);
+    return toast(
+      `${file.name} is over ${status.largest_upload / 2 ** 20} MB. Cut out the part that you want, or put it in the folder.`,
+    );
   }
   toast(`Reading ${file.name}…`);
-  const { id, seconds } = await (await request(address("audio", { name: file.name }), { method: "POST", body: file })).json();
+  const { id, seconds } = await (
+    await request(address("audio", { name: file.name }), { method: "POST", body: file })
+  ).json();
   const isLong = seconds > LONGEST_WHOLE;
   if (isLong) toast("Drag over the part to search with.");
   else document.getElementById("toast").replaceChildren();
@@ -20,7 +24,11 @@ async function searchWith(file) {
 }
 
 export function fileButton(text, options) {
-  const input = h("input", { type: "file", hidden: true, onchange: () => input.files[0] && searchWith(input.files[0]) });
+  const input = h("input", {
+    type: "file",
+    hidden: true,
+    onchange: () => input.files[0] && searchWith(input.files[0]),
+  });
   return [button(text, () => input.click(), { icon: "upload", ...options }), input];
 }
 

@@ -6,9 +6,17 @@ import { counted } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import { go } from "../lib/route.js";
 
+export const MOST_REVIEWED = 500;
+
 /** A box for a label's name, which calls `choose` on Enter. */
 export function nameForm(placeholder, choose, properties = {}) {
-  const input = h("input.grow", { placeholder, maxLength: 200, autocomplete: "off", "aria-label": "Label name", ...properties });
+  const input = h("input.grow", {
+    placeholder,
+    maxLength: 200,
+    autocomplete: "off",
+    "aria-label": "Label name",
+    ...properties,
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     const name = input.value.trim();
@@ -18,25 +26,28 @@ export function nameForm(placeholder, choose, properties = {}) {
   return h("form.row", { onsubmit }, input, h("button.button", {}, "Add"));
 }
 
-export async function askForLabel(segments) {
-  const choose = (name) => {
+/** `segments` may be a promise of `count` of them, so that typing can begin at once. */
+export async function askForLabel(segments, count = segments.length) {
+  const choose = async (name) => {
     box.close();
-    labels.add(segments, name);
+    if (count > MOST_REVIEWED) toast("Storing the labels…");
+    labels.add(await segments, name);
   };
   const known = h(".row.wrap");
   const form = nameForm("Name the sound", choose, { autofocus: true });
-  const box = dialog(`Label ${counted(segments.length, "segment")}`, form, known);
+  const box = dialog(`Label ${counted(count, "segment")}`, form, known);
   const { stored, folder } = await labels.names();
   const offer = () => {
     const typed = form[0].value.trim().toLowerCase();
     const matching = [...stored, ...folder].filter(({ name }) => name.toLowerCase().includes(typed));
-    fill(known, matching.slice(0, 24).map(({ name }) => button(name, () => choose(name), { kind: "pill" })));
+    fill(
+      known,
+      matching.slice(0, 24).map(({ name }) => button(name, () => choose(name), { kind: "pill" })),
+    );
   };
   form.oninput = offer;
   offer();
 }
-
-export const MOST_REVIEWED = 500;
 
 /** Go through segments one at a time in the Label view. */
 export function review(segments) {
@@ -56,9 +67,18 @@ export function exportMenu(path, values = {}) {
   };
   const items = Object.entries(FORMATS).map(([format, text]) => button(text, () => save(format), { kind: "quiet" }));
   const menu = h("details.menu", {}, h("summary.button", {}, icon("download"), "Export"), h("div", {}, items));
-  menu.addEventListener("focusout", ({ relatedTarget }) => relatedTarget && !menu.contains(relatedTarget) && (menu.open = false));
+  menu.addEventListener(
+    "focusout",
+    ({ relatedTarget }) => relatedTarget && !menu.contains(relatedTarget) && (menu.open = false),
+  );
   return menu;
 }
 
 export const labelChip = (label, ...more) =>
-  h("span.chip.removable", {}, h("span", {}, label.label), more, button(`Remove ${label.label}`, () => labels.remove([label]), { icon: "cross", bare: true, kind: "quiet" }));
+  h(
+    "span.chip.removable",
+    {},
+    h("span", {}, label.label),
+    more,
+    button(`Remove ${label.label}`, () => labels.remove([label]), { icon: "cross", bare: true, kind: "quiet" }),
+  );

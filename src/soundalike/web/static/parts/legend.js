@@ -20,18 +20,45 @@ export function colourBy(scatter, by, { names, values }, select) {
   const named = entries.slice(0, -1).filter(({ points }) => points.length);
   const isCaptioned = by !== "hour" && named.length <= CAPTIONED;
   const bySize = [...named].sort((a, b) => b.points.length - a.points.length);
-  scatter.captions = isCaptioned ? bySize.map(({ name, points }) => caption(scatter, points, name.replace(/^Cluster /, ""))) : [];
+  scatter.captions = isCaptioned
+    ? bySize.map(({ name, points }) => caption(scatter, points, name.replace(/^Cluster /, "")))
+    : [];
   scatter.draw();
 
   const choose = ({ name, points }) => ({ type: "button", title: `Select ${name}`, onclick: () => select(points) });
-  const entry = (each) => h("button.entry", choose(each), swatch(each.colour), h("span", {}, each.name), h("small", {}, number(each.points.length)));
+  const entry = (each) =>
+    h(
+      "button.entry",
+      choose(each),
+      swatch(each.colour),
+      h("span", {}, each.name),
+      h("small", {}, number(each.points.length)),
+    );
   const others = entries.at(-1).points.length > 0 && entry(entries.at(-1));
   if (by === "hour") {
-    const hours = entries.slice(0, -1).map((each) => h("button", { ...choose(each), "aria-label": each.name, style: { background: each.colour } }));
-    return [h(".day-key", {}, h("div", {}, hours), h("div", {}, [0, 6, 12, 18, 24].map((hour) => h("small", {}, `${two(hour)}:00`)))), others];
+    const hours = entries
+      .slice(0, -1)
+      .map((each) => h("button", { ...choose(each), "aria-label": each.name, style: { background: each.colour } }));
+    return [
+      h(
+        ".day-key",
+        {},
+        h("div", {}, hours),
+        h(
+          "div",
+          {},
+          [0, 6, 12, 18, 24].map((hour) => h("small", {}, `${two(hour)}:00`)),
+        ),
+      ),
+      others,
+    ];
   }
   const largest = new Set(bySize.slice(0, LISTED));
-  return [named.filter((each) => largest.has(each)).map(entry), named.length > LISTED && h("small", {}, `and ${number(named.length - LISTED)} more`), others];
+  return [
+    named.filter((each) => largest.has(each)).map(entry),
+    named.length > LISTED && h("small", {}, `and ${number(named.length - LISTED)} more`),
+    others,
+  ];
 }
 
 /** A group's name, where its points are densest. It goes above a small group, so as not to hide it. */
@@ -42,5 +69,10 @@ function caption({ x, y }, points, text) {
   const mean = (along) => densest.reduce((sum, i) => sum + along[i], 0) / densest.length;
   const isSmall = points.length < 400;
   const top = Math.min(...densest.map((i) => y[i]));
-  return { x: mean(x), y: isSmall ? top : mean(y), lift: isSmall ? 15 : 0, text: text.length > 24 ? `${text.slice(0, 23)}…` : text };
+  return {
+    x: mean(x),
+    y: isSmall ? top : mean(y),
+    lift: isSmall ? 15 : 0,
+    text: text.length > 24 ? `${text.slice(0, 23)}…` : text,
+  };
 }

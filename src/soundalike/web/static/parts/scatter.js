@@ -19,10 +19,13 @@ export class Scatter {
   constructor(x, y, view, on, signal) {
     Object.assign(this, { x, y, on, view: { x: 0.5, y: 0.5, zoom: 1, ...view } });
     this.extent = [x, y].map((each) => Math.max(0.2, 2 * each.reduce((most, value) => Math.max(most, value - 0.5), 0)));
-    const text = "Map of segments. Arrow keys pan, plus and minus zoom, and Enter plays the segment nearest the centre.";
+    this.order = shuffled(x.length); // or else the last file's colour would cover all others
+    const text =
+      "Map of segments. Arrow keys pan, plus and minus zoom, and Enter plays the segment nearest the centre.";
     this.element = h("canvas", { tabIndex: 0, role: "application", "aria-label": text });
     this.element.onpointerdown = (event) => event.button === 0 && this.#press(event);
-    this.element.onpointermove = (event) => on.hover(event.buttons ? null : this.nearest(event.offsetX, event.offsetY), event);
+    this.element.onpointermove = (event) =>
+      on.hover(event.buttons ? null : this.nearest(event.offsetX, event.offsetY), event);
     this.element.onpointerleave = () => on.hover(null);
     this.element.onkeydown = (event) => this.#key(event);
     this.element.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -51,7 +54,11 @@ export class Scatter {
   }
 
   nearest(px, py, reach = REACH) {
-    const { x, y, frame: { scale, left, top } } = this;
+    const {
+      x,
+      y,
+      frame: { scale, left, top },
+    } = this;
     const [cx, cy] = [(px - left) / scale, (py - top) / scale];
     let [found, least] = [null, (reach / scale) ** 2];
     for (let i = 0; i < x.length; i++) {
@@ -75,7 +82,11 @@ export class Scatter {
     event.preventDefault();
     const { width, height } = this.frame;
     this.on.hover(null);
-    this.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX - width / 2, event.offsetY - height / 2);
+    this.zoom(
+      Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)),
+      event.offsetX - width / 2,
+      event.offsetY - height / 2,
+    );
   }
 
   #key(event) {
@@ -119,14 +130,15 @@ export class Scatter {
 
   #paint() {
     this.#isDue = false;
-    const { element: canvas, frame, x, y } = this;
+    const { element: canvas, frame, order, x, y } = this;
     if (!frame.width || !frame.height) return;
     const ratio = Math.min(devicePixelRatio, 2);
     const [width, height] = [Math.round(frame.width * ratio), Math.round(frame.height * ratio)];
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const visible = (this.visible ??= new Uint32Array(x.length));
     let count = 0;
-    for (let i = 0; i < x.length; i++) {
+    for (let n = 0; n < x.length; n++) {
+      const i = order[n];
       const px = frame.left + x[i] * frame.scale;
       const py = frame.top + y[i] * frame.scale;
       if (px > -8 && py > -8 && px < frame.width + 8 && py < frame.height + 8) visible[count++] = i;
@@ -152,7 +164,13 @@ export class Scatter {
   }
 
   #pixels(pen, points, { scale, left, top }, ratio, radius) {
-    const { x, y, groups, selected, element: { width, height } } = this;
+    const {
+      x,
+      y,
+      groups,
+      selected,
+      element: { width, height },
+    } = this;
     if (this.image?.width !== width || this.image.height !== height) this.image = new ImageData(width, height);
     const pixels = new Uint32Array(this.image.data.buffer).fill(0);
     const inks = Uint32Array.from(this.colours, (hex) => parseInt(hex.slice(1).match(/../g).reverse().join(""), 16));
@@ -174,12 +192,20 @@ export class Scatter {
 
   #annotate(pen, { width, height, scale, left, top }, radius) {
     const { color: ink, backgroundColor: paper, fontFamily } = getComputedStyle(this.element);
-    Object.assign(pen, { font: `650 13px ${fontFamily}`, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
+    Object.assign(pen, {
+      font: `650 13px ${fontFamily}`,
+      textAlign: "center",
+      textBaseline: "middle",
+      lineJoin: "round",
+    });
     Object.assign(pen, { strokeStyle: paper, fillStyle: ink, lineWidth: 4 });
     const written = [];
     for (const { x, y, lift, text } of this.captions) {
       const own = { x: left + x * scale, y: top + y * scale - lift, reach: pen.measureText(text).width / 2 + 3 };
-      if (written.some((other) => Math.abs(own.x - other.x) < own.reach + other.reach && Math.abs(own.y - other.y) < 14)) continue;
+      if (
+        written.some((other) => Math.abs(own.x - other.x) < own.reach + other.reach && Math.abs(own.y - other.y) < 14)
+      )
+        continue;
       written.push(own);
       pen.strokeText(text, own.x, own.y);
       pen.fillText(text, own.x, own.y);
@@ -198,6 +224,16 @@ export class Scatter {
       pen.stroke(outline(this.#lasso));
     }
   }
+}
+
+function shuffled(count) {
+  const order = new Uint32Array(count);
+  for (let i = 0, state = 1; i < count; i++) {
+    const other = (state = (state * 48271) % 2147483647) % (i + 1);
+    order[i] = order[other];
+    order[other] = i;
+  }
+  return order;
 }
 
 const outline = (path) => new Path2D(`M${path.join("L")}Z`);

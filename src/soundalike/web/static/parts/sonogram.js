@@ -4,6 +4,8 @@ import { pictureOf } from "../lib/api.js";
 import { clamp, fill, h } from "../lib/dom.js";
 import { frequencyAxis, timeTicks } from "./axes.js";
 
+const MOST_BOXES = 1000; // of each layer
+
 export class Sonogram {
   #layers = new Map();
   #shown = null; // the picture on the screen, and what it is of
@@ -37,7 +39,7 @@ export class Sonogram {
   /** Replace one layer of boxes. Each is {start, end, low, high, element}; without a band it has the full height. */
   mark(layer, boxes) {
     this.#layers.set(layer, boxes);
-    fill(this.boxes, [...this.#layers.values()].flat().map((box) => this.#place(box)));
+    this.#drawBoxes();
   }
 
   follow(time) {
@@ -49,7 +51,9 @@ export class Sonogram {
   /** The time and frequency under a pointer. */
   at({ clientX, clientY }) {
     const box = this.plot.getBoundingClientRect();
-    const [x, y] = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height].map((each) => clamp(each, 0, 1));
+    const [x, y] = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height].map((each) =>
+      clamp(each, 0, 1),
+    );
     return { time: this.from + x * (this.to - this.from), hz: this.axis.hertz(y), height: y };
   }
 
@@ -57,10 +61,17 @@ export class Sonogram {
     const { clientWidth: width, clientHeight: height } = this.plot;
     if (!width) return;
     const { axis } = this;
-    fill(this.times, timeTicks(this.from, this.to, width).map(([time, text]) => h("span", { style: { left: this.#left(time) } }, text)));
-    const marks = axis.ticks(height).map(([hz, text]) => h("span", { style: { bottom: `${100 * axis.share(hz)}%` } }, text));
+    fill(
+      this.times,
+      timeTicks(this.from, this.to, width).map(([time, text]) =>
+        h("span", { style: { left: this.#left(time) } }, text),
+      ),
+    );
+    const marks = axis
+      .ticks(height)
+      .map(([hz, text]) => h("span", { style: { bottom: `${100 * axis.share(hz)}%` } }, text));
     fill(this.frequencies, h("b", {}, "kHz"), marks);
-    [...this.#layers.values()].flat().forEach((box) => this.#place(box));
+    this.#drawBoxes();
     if (this.#shown) this.#place(this.#shown); // stretched, until a sharp one arrives
     this.follow(this.#time);
     this.#load();
@@ -76,13 +87,25 @@ export class Sonogram {
     this.#isLoading = true;
     this.plot.setAttribute("aria-busy", true);
     const image = h("img", { src: url, alt: "Spectrogram", draggable: false });
-    const element = await image.decode().then(() => image, () => h("span.missing", {}, "This stretch cannot be read"));
+    const element = await image.decode().then(
+      () => image,
+      () => h("span.missing", {}, "This stretch cannot be read"),
+    );
     this.#shown?.element.remove();
     this.#shown = { ...stretch, url, element };
     this.plot.prepend(this.#place(this.#shown));
     this.plot.setAttribute("aria-busy", false);
     this.#isLoading = false;
     this.#load();
+  }
+
+  #drawBoxes() {
+    const inView = (boxes) =>
+      boxes.filter(({ start, end }) => end >= this.from && start <= this.to).slice(0, MOST_BOXES);
+    fill(
+      this.boxes,
+      [...this.#layers.values()].flatMap(inView).map((box) => this.#place(box)),
+    );
   }
 
   #left(time) {
@@ -92,7 +115,12 @@ export class Sonogram {
   #place({ start, end, low, high, element }) {
     const [bottom, top] = high ? [low ?? 0, high].map((hz) => Math.min(1, this.axis.share(hz))) : [0, 1];
     const width = `${(100 * (end - start)) / (this.to - this.from)}%`;
-    Object.assign(element.style, { left: this.#left(start), width, bottom: `${100 * bottom}%`, height: `${100 * (top - bottom)}%` });
+    Object.assign(element.style, {
+      left: this.#left(start),
+      width,
+      bottom: `${100 * bottom}%`,
+      height: `${100 * (top - bottom)}%`,
+    });
     return element;
   }
 }

@@ -28,7 +28,10 @@ export class Timeline extends Sonogram {
   moveTo(start, wanted = this.length) {
     const length = Math.min(Math.max(wanted, this.shortest), this.seconds);
     const from = clamp(start, 0, this.seconds - length);
-    Object.assign(this.window.style, { left: `${(100 * from) / this.seconds}%`, width: `${(100 * length) / this.seconds}%` });
+    Object.assign(this.window.style, {
+      left: `${(100 * from) / this.seconds}%`,
+      width: `${(100 * length) / this.seconds}%`,
+    });
     this.show({ from, to: from + length });
     this.on.move();
   }
@@ -46,7 +49,8 @@ export class Timeline extends Sonogram {
   #wheel(event) {
     event.preventDefault();
     const [dx, dy] = [event.deltaX, event.deltaY].map((each) => each * (event.deltaMode ? 25 : 1));
-    if (event.shiftKey || Math.abs(dx) > Math.abs(dy)) this.moveTo(this.from + ((dx || dy) * this.length) / this.plot.clientWidth);
+    if (event.shiftKey || Math.abs(dx) > Math.abs(dy))
+      this.moveTo(this.from + ((dx || dy) * this.length) / this.plot.clientWidth);
     else this.zoom(Math.exp(-0.002 * dy), this.at(event).time);
   }
 
@@ -66,6 +70,10 @@ export class Timeline extends Sonogram {
       const climb = Math.abs(last.height - first.height);
       return { start, end, ...(climb > BAND_DRAG && climb < 0.95 && { low, high }) };
     };
-    drag(event, (now) => this.on.select(reach(now), false), (now, moved) => (moved ? this.on.select(reach(now), true) : this.on.seek(first.time)));
+    drag(
+      event,
+      (now) => this.on.select(reach(now), false),
+      (now, moved) => (moved ? this.on.select(reach(now), true) : this.on.seek(first.time)),
+    );
   }
 }

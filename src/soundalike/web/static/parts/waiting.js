@@ -13,12 +13,35 @@ export async function setIndexing(isOn) {
 function reason() {
   const listen = status.files > 0 && button("Browse the recordings", link("recordings"));
   if (status.indexing.running) {
-    return empty("wave", "Listening to your recordings", "This view fills in once the first are indexed. You can open and play any of them meanwhile.", listen);
+    return empty(
+      "wave",
+      "Listening to your recordings",
+      "This view fills in once the first are indexed. You can open and play any of them meanwhile.",
+      listen,
+    );
   }
   const again = button("Index the folder", () => setIndexing(true), { icon: "refresh", kind: "primary" });
-  if (!status.files) return empty("wave", "No recordings here yet", `Put some audio files into “${status.folder}”, or its subfolders.`, again);
-  if (status.waiting) return empty("wave", "Nothing is indexed yet", "The recordings must be analysed before they can be compared.", again, listen);
-  return empty("warning", "None of these files is usable", "Each has a problem.", button("See the problems", link("recordings", { problems: 1 })));
+  if (!status.files)
+    return empty(
+      "wave",
+      "No recordings here yet",
+      `Put some audio files into “${status.folder}”, or its subfolders.`,
+      again,
+    );
+  if (status.waiting)
+    return empty(
+      "wave",
+      "Nothing is indexed yet",
+      "The recordings must be analysed before they can be compared.",
+      again,
+      listen,
+    );
+  return empty(
+    "warning",
+    "None of these files is usable",
+    "Each has a problem.",
+    button("See the problems", link("recordings", { problems: 1 })),
+  );
 }
 
 /** Resolve once the index has segments. */

@@ -23,7 +23,11 @@ export async function map(root, values, signal) {
   const segmentsAt = (points) => post(`map/${found.key}/segments`, { points }, signal);
   const [x, y] = [found.x, found.y].map((each) => new Float32Array(each).map((value) => value / found.grid));
   const tip = tooltip(segmentsAt, signal);
-  const noteView = debounced(({ x, y, zoom }) => remember({ x: x.toFixed(4), y: y.toFixed(4), zoom: zoom.toFixed(2) }), 300, signal);
+  const noteView = debounced(
+    ({ x, y, zoom }) => remember({ x: x.toFixed(4), y: y.toFixed(4), zoom: zoom.toFixed(2) }),
+    300,
+    signal,
+  );
   const view = values.zoom > 0 ? { x: values.x ?? 0.5, y: values.y ?? 0.5, zoom: values.zoom } : {};
   const scatter = new Scatter(x, y, view, { pick, select: choose, hover: tip.show, move: noteView }, signal);
   const panel = sidePanel(found, scatter, segmentsAt, choose, values.tab, signal);
@@ -50,11 +54,28 @@ export async function map(root, values, signal) {
     legend.hidden = by === "cluster";
   }
 
-  const lasso = button("Select", () => lasso.setAttribute("aria-pressed", (scatter.isLassoing = !scatter.isLassoing)), { icon: "lasso", "aria-pressed": false, title: "Draw around segments (or hold Shift)" });
-  const update = button("Add new recordings to the map", () => dispatchEvent(new Event("redraw")), { icon: "refresh", kind: "primary", hidden: true });
+  const lasso = button("Select", () => lasso.setAttribute("aria-pressed", (scatter.isLassoing = !scatter.isLassoing)), {
+    icon: "lasso",
+    "aria-pressed": false,
+    title: "Draw around segments (or hold Shift)",
+  });
+  const update = button("Add new recordings to the map", () => (remember(fresh), dispatchEvent(new Event("redraw"))), {
+    icon: "refresh",
+    kind: "primary",
+    hidden: true,
+  });
   const fresh = { x: null, y: null, zoom: null };
-  const colourings = [["cluster", "Cluster"], ["label", "Label"], status.folders.length > 0 && ["folder", "Folder"], status.sites.length > 0 && ["site", "Site"], status.days && ["hour", "Time of day"]];
-  const bands = found.shifts.map((shift) => [shift, shift === 1 ? "Audible sound" : shift > 16 ? "High ultrasound" : "Ultrasound"]);
+  const colourings = [
+    ["cluster", "Cluster"],
+    ["label", "Label"],
+    status.folders.length > 0 && ["folder", "Folder"],
+    status.sites.length > 0 && ["site", "Site"],
+    status.days && ["hour", "Time of day"],
+  ];
+  const bands = found.shifts.map((shift) => [
+    shift,
+    shift === 1 ? "Audible sound" : shift > 16 ? "High ultrasound" : "Ultrasound",
+  ]);
   const toolbar = h(
     ".toolbar",
     {},
@@ -71,9 +92,19 @@ export async function map(root, values, signal) {
       button("Show all", () => scatter.moveTo({ x: 0.5, y: 0.5, zoom: 1 }), { icon: "fit", key: "0", bare: true }),
     ),
   );
-  const hint = h("p.hint", {}, `${counted(x.length, "segment")}; alike ones lie close. Click to hear, scroll to zoom, `, kbd("Shift"), " and drag to select.");
+  const hint = h(
+    "p.hint",
+    {},
+    `${counted(x.length, "segment")}; alike ones lie close. Click to hear, scroll to zoom, `,
+    kbd("Shift"),
+    " and drag to select.",
+  );
   await colour(by);
-  fill(root, h(".stage", {}, toolbar, h(".canvas", {}, scatter.element, h(".update", {}, update), tip.element), legend, hint), panel.element);
+  fill(
+    root,
+    h(".stage", {}, toolbar, h(".canvas", {}, scatter.element, h(".update", {}, update), tip.element), legend, hint),
+    panel.element,
+  );
 
   // While indexing goes on, the map is not moved under the user's hands.
   function checkAge() {
@@ -81,7 +112,8 @@ export async function map(root, values, signal) {
     const isFarBehind = !status.indexing.running || status.segments > 3 * x.length;
     if (!update.hidden && isFarBehind && !isInUse) update.click();
   }
-  for (const type of ["pointerdown", "keydown", "wheel"]) root.addEventListener(type, () => (isInUse = true), { passive: true });
+  for (const type of ["pointerdown", "keydown", "wheel"])
+    root.addEventListener(type, () => (isInUse = true), { passive: true });
   changes.addEventListener("change", checkAge, { signal });
   if (status.revision > found.revision) checkAge();
   addEventListener("theme", () => scatter.draw(), { signal });
@@ -91,12 +123,21 @@ export async function map(root, values, signal) {
 function tooltip(segmentsAt, signal) {
   const element = h(".tip.floating", { hidden: true });
   let hovered = null;
-  const load = debounced(async (point) => {
-    const [segment] = point === null ? [] : await segmentsAt([point]);
-    if (!segment || point !== hovered) return;
-    fill(element, h(".face", {}, thumbnail(segment)), h(".file", {}, fileName(segment.file)), h(".where", {}, whereabouts(segment))).hidden = false;
-    player.prepare(segment);
-  }, 70, signal);
+  const load = debounced(
+    async (point) => {
+      const [segment] = point === null ? [] : await segmentsAt([point]);
+      if (!segment || point !== hovered) return;
+      fill(
+        element,
+        h(".face", {}, thumbnail(segment)),
+        h(".file", {}, fileName(segment.file)),
+        h(".where", {}, whereabouts(segment)),
+      ).hidden = false;
+      player.prepare(segment);
+    },
+    70,
+    signal,
+  );
 
   function show(point, event) {
     if (event) {
@@ -135,13 +176,33 @@ function sidePanel(found, scatter, segmentsAt, choose, firstTab, signal) {
 
   const TABS = {
     clusters(until) {
-      const heading = (each) => [swatch(distinct(each.cluster - 1)), h("b.grow", {}, `Cluster ${each.cluster}`), button(counted(each.segments, "segment"), () => selectCluster(each), { kind: "link", title: "Select them" })];
-      return [note("Groups that sound alike, each with its most typical segment."), ringing(cards(found.clusters, until, (each) => ({ heading: heading(each) })), found.clusters, [])];
+      const heading = (each) => [
+        swatch(distinct(each.cluster - 1)),
+        h("b.grow", {}, `Cluster ${each.cluster}`),
+        button(counted(each.segments, "segment"), () => selectCluster(each), { kind: "link", title: "Select them" }),
+      ];
+      return [
+        note("Groups that sound alike, each with its most typical segment."),
+        ringing(
+          cards(found.clusters, until, (each) => ({ heading: heading(each) })),
+          found.clusters,
+          [],
+        ),
+      ];
     },
     unusual(until) {
       const list = cards(found.unusual, until, (_, at) => ({ badge: String(at + 1) }));
-      const text = found.unusual.length ? "The segments that are least like any other, ringed on the map." : "No segment differs from the others.";
-      return [note(text), ringing(list, found.unusual, found.unusual.map(({ point }) => point))];
+      const text = found.unusual.length
+        ? "The segments that are least like any other, ringed on the map."
+        : "No segment differs from the others.";
+      return [
+        note(text),
+        ringing(
+          list,
+          found.unusual,
+          found.unusual.map(({ point }) => point),
+        ),
+      ];
     },
     async selection(until) {
       if (!selection.length) return note("Click a point to hear it, or draw around several to list or label them.");
@@ -155,11 +216,20 @@ function sidePanel(found, scatter, segmentsAt, choose, firstTab, signal) {
         more.hidden = lists.children.length * PAGE >= order.length;
       }
       await addPage();
-      const count = h(".row", {}, h("h3.grow", {}, counted(selection.length, "segment")), button("Clear", () => choose([]), { kind: "link" }));
+      const count = h(
+        ".row",
+        {},
+        h("h3.grow", {}, counted(selection.length, "segment")),
+        button("Clear", () => choose([]), { kind: "link" }),
+      );
       const actions = h(
         ".row",
         {},
-        button("Label all", async () => askForLabel(await segmentsAt(selection)), { icon: "tag", kind: "primary", key: "l" }),
+        button(
+          "Label all",
+          () => askForLabel(post(`map/${found.key}/segments`, { points: selection }), selection.length),
+          { icon: "tag", kind: "primary", key: "l" },
+        ),
         button("One by one", async () => review(await segmentsAt(order.slice(0, MOST_REVIEWED)))),
       );
       return [selection.length > 1 && [count, actions], lists, more];
@@ -171,14 +241,29 @@ function sidePanel(found, scatter, segmentsAt, choose, firstTab, signal) {
     const own = (shown = new AbortController());
     const hadFocus = tabs.contains(document.activeElement);
     if (tab !== "selection" && tab !== home) remember({ tab: (home = tab) });
-    fill(tabs, switcher("List", [["clusters", "Clusters"], ["unusual", "Unusual"], ["selection", "Selected"]], tab, open));
+    fill(
+      tabs,
+      switcher(
+        "List",
+        [
+          ["clusters", "Clusters"],
+          ["unusual", "Unusual"],
+          ["selection", "Selected"],
+        ],
+        tab,
+        open,
+      ),
+    );
     if (hadFocus) tabs.querySelector("[aria-pressed=true]").focus();
     const content = await TABS[tab](AbortSignal.any([signal, own.signal]));
     if (own === shown) fill(body, content).scrollTop = 0;
   }
 
   open(home);
-  return { element: h("aside.panel", {}, tabs, body), showSelection: (points) => open((selection = points).length ? "selection" : home) };
+  return {
+    element: h("aside.panel", {}, tabs, body),
+    showSelection: (points) => open((selection = points).length ? "selection" : home),
+  };
 }
 
 /** The same points, with every page drawn from all over the list, so that the first is not all from one file. */

@@ -25,9 +25,18 @@ export async function recording(root, values, signal) {
   const bar = h(".selection-bar");
   let [selection, position, slow, events] = [null, 0, file.shift, []];
 
-  const noteView = debounced(() => (remember({ from: +timeline.from.toFixed(3), to: +timeline.to.toFixed(3) }), markEvents()), 200, signal);
-  const hover = (at) => (readout.textContent = at ? joined(offset(at.time, 2), file.time && clock(file.time, at.time), hertz(at.hz)) : "");
-  const timeline = new Timeline({ ...file, audio, start: 0, end: seconds }, { move: noteView, select: choose, seek, hover }, signal);
+  const noteView = debounced(
+    () => (remember({ from: +timeline.from.toFixed(3), to: +timeline.to.toFixed(3) }), markEvents()),
+    200,
+    signal,
+  );
+  const hover = (at) =>
+    (readout.textContent = at ? joined(offset(at.time, 2), file.time && clock(file.time, at.time), hertz(at.hz)) : "");
+  const timeline = new Timeline(
+    { ...file, audio, start: 0, end: seconds },
+    { move: noteView, select: choose, seek, hover },
+    signal,
+  );
 
   function follow(time) {
     if (time !== null && position >= timeline.from && position <= timeline.to) timeline.reveal(time);
@@ -50,16 +59,26 @@ export async function recording(root, values, signal) {
     timeline.mark("selection", selection ? [{ ...selection, element: h(".box.selected") }] : []);
     if (selection) timeline.follow(null);
     if (isFinal) remember({ start: null, end: null, low: null, high: null, ...selection });
-    if (!bar.contains(document.activeElement) || !document.activeElement.matches("input")) fill(bar, selectionControls(file, selection, choose));
+    if (!bar.contains(document.activeElement) || !document.activeElement.matches("input"))
+      fill(bar, selectionControls(file, selection, choose));
   }
 
   async function markEvents() {
     const { from, to } = timeline;
-    const found = to - from <= LONGEST_MARKED ? await get(audioPath(audio, "events"), { start: from, end: to }, signal) : [];
+    const found =
+      to - from <= LONGEST_MARKED ? await get(audioPath(audio, "events"), { start: from, end: to }, signal) : [];
     if (from !== timeline.from || to !== timeline.to) return;
     events = found.map(({ start, end, strength }) => ({ start: +start.toFixed(3), end: +end.toFixed(3), strength }));
-    const mark = (event) => h(".box.event", { title: `Salient event, ${span(event)}`, style: { "--strength": event.strength }, onpointerdown: (press) => (press.stopPropagation(), hear(event)) });
-    timeline.mark("events", events.map((event) => ({ ...event, element: mark(event) })));
+    const mark = (event) =>
+      h(".box.event", {
+        title: `Salient event, ${span(event)}`,
+        style: { "--strength": event.strength },
+        onpointerdown: (press) => (press.stopPropagation(), hear(event)),
+      });
+    timeline.mark(
+      "events",
+      events.map((event) => ({ ...event, element: mark(event) })),
+    );
   }
 
   function hear({ start, end }) {
@@ -75,36 +94,98 @@ export async function recording(root, values, signal) {
   }
 
   const playing = playButton(sound, follow, { key: "Space" });
-  const tops = [...new Set([file.rate / 2, ...[120, 60, 24, 12, 8, 4, 2, 1].map((khz) => 1000 * khz).filter((hz) => hz < file.rate / 2)])];
-  const speeds = [...new Set([1, 2, 4, 10, 16, 32, slow])].map((each) => [each, each === 1 ? "Normal" : `${each}× slower`]);
+  const tops = [
+    ...new Set([
+      file.rate / 2,
+      ...[120, 60, 24, 12, 8, 4, 2, 1].map((khz) => 1000 * khz).filter((hz) => hz < file.rate / 2),
+    ]),
+  ];
+  const speeds = [...new Set([1, 2, 4, 10, 16, 32, slow])].map((each) => [
+    each,
+    each === 1 ? "Normal" : `${each}× slower`,
+  ]);
   const display = (changes) => (remember(changes), timeline.show(changes));
   const tool = (text, name, key, action) => button(text, action, { icon: name, key, bare: true });
-  Object.assign(timeline, { top: tops.includes(values.top) ? values.top : tops[0], scale: ["mel", "linear"].includes(values.scale) ? values.scale : timeline.scale });
+  Object.assign(timeline, {
+    top: tops.includes(values.top) ? values.top : tops[0],
+    scale: ["mel", "linear"].includes(values.scale) ? values.scale : timeline.scale,
+  });
   const toolbar = h(
     ".toolbar",
     {},
     playing,
     select("Speed", speeds, slow, (value) => ((slow = +value), player.stop())),
-    select("Scale", [["mel", "Mel"], ["linear", "Linear"]], timeline.scale, (scale) => display({ scale })),
-    select("Up to", tops.map((hz) => [hz, hertz(hz)]), timeline.top, (top) => display({ top: +top })),
+    select(
+      "Scale",
+      [
+        ["mel", "Mel"],
+        ["linear", "Linear"],
+      ],
+      timeline.scale,
+      (scale) => display({ scale }),
+    ),
+    select(
+      "Up to",
+      tops.map((hz) => [hz, hertz(hz)]),
+      timeline.top,
+      (top) => display({ top: +top }),
+    ),
     h(".grow"),
     h("span.where", {}, "Events"),
-    h(".joined", {}, tool("Previous event", "left", "[", () => stepEvent(-1)), tool("Next event", "right", "]", () => stepEvent(1))),
+    h(
+      ".joined",
+      {},
+      tool("Previous event", "left", "[", () => stepEvent(-1)),
+      tool("Next event", "right", "]", () => stepEvent(1)),
+    ),
     h("span.where", {}, "Zoom"),
-    h(".joined", {}, tool("Zoom out", "minus", "-", () => timeline.zoom(0.5)), tool("Zoom in", "plus", "+", () => timeline.zoom(2, selection ? (selection.start + selection.end) / 2 : undefined)), tool("Show all", "fit", "0", () => timeline.moveTo(0, seconds))),
-    [["ArrowLeft", -0.25], ["ArrowRight", 0.25]].map(([key, share]) => button(key, () => timeline.moveTo(timeline.from + share * timeline.length), { key, hidden: true })),
+    h(
+      ".joined",
+      {},
+      tool("Zoom out", "minus", "-", () => timeline.zoom(0.5)),
+      tool("Zoom in", "plus", "+", () =>
+        timeline.zoom(2, selection ? (selection.start + selection.end) / 2 : undefined),
+      ),
+      tool("Show all", "fit", "0", () => timeline.moveTo(0, seconds)),
+    ),
+    [
+      ["ArrowLeft", -0.25],
+      ["ArrowRight", 0.25],
+    ].map(([key, share]) =>
+      button(key, () => timeline.moveTo(timeline.from + share * timeline.length), { key, hidden: true }),
+    ),
   );
-  const about = joined(duration(seconds), hertz(file.rate), file.channels > 1 && file.mix, moment(file.time), file.site, file.device, file.is_dropped && "dropped file");
+  const about = joined(
+    duration(seconds),
+    hertz(file.rate),
+    file.channels > 1 && file.mix,
+    moment(file.time),
+    file.site,
+    file.device,
+    file.is_dropped && "dropped file",
+  );
   const labelList = h(".row.wrap.label-list");
   fill(
     root,
-    h(".row.heading", {}, h("h1.file", { title: file.file }, fileName(file.file)), h("span.where", {}, about), h(".grow"), readout),
+    h(
+      ".row.heading",
+      {},
+      h("h1.file", { title: file.file }, fileName(file.file)),
+      h("span.where", {}, about),
+      h(".grow"),
+      readout,
+    ),
     file.problem && !/indexed yet$/.test(file.problem) && h("p.problem", {}, icon("warning"), file.problem),
     h(".sheet.viewer", {}, toolbar, timeline.element, timeline.strip, bar),
     h(".row", {}, labelList, h("p.note", {}, "Drag across for a span, or diagonally for a band too. Scroll to zoom.")),
   );
 
-  const given = values.end > (values.start ?? 0) && { start: values.start ?? 0, end: Math.min(values.end, seconds), low: values.low, high: values.high };
+  const given = values.end > (values.start ?? 0) && {
+    start: values.start ?? 0,
+    end: Math.min(values.end, seconds),
+    low: values.low,
+    high: values.high,
+  };
   const length = Math.max(FIRST_VIEW / file.shift, given ? 1.2 * (given.end - given.start) : 0);
   if (values.to > values.from) timeline.moveTo(values.from, values.to - values.from);
   else timeline.moveTo(given ? (given.start + given.end - length) / 2 : 0, length);
@@ -113,9 +194,21 @@ export async function recording(root, values, signal) {
 
   await labels.watch([{ ...file, audio }], signal, (found) => {
     const spans = found.filter(({ start }) => start !== null);
-    timeline.mark("labels", spans.map((each) => ({ ...each, element: h(".box.labelled", {}, h("span", {}, each.label)) })));
-    const show = ({ start, end, low, high }) => start !== null && (timeline.reveal(start), choose({ start, end, low, high }));
-    fill(labelList, found.slice(0, 200).map((each) => labelChip(each, button(span(each), () => show(each), { kind: "link" }))));
+    timeline.mark(
+      "labels",
+      spans.map((each) => ({ ...each, element: h(".box.labelled", {}, h("span", {}, each.label)) })),
+    );
+    const show = ({ start, end, low, high }) =>
+      start !== null && (timeline.reveal(start), choose({ start, end, low, high }));
+    fill(
+      labelList,
+      found.slice(0, 200).map((each) =>
+        labelChip(
+          each,
+          button(span(each), () => show(each), { kind: "link" }),
+        ),
+      ),
+    );
   });
 }
 
@@ -130,20 +223,52 @@ function selectionControls(file, chosen, choose) {
   let selection = chosen;
   const stretch = () => ({ audio: file.id, ...selection });
   const input = (name, text, most) => {
-    const box = h("input", { type: "number", min: 0, max: most, step: "any", value: selection?.[name] ?? "", "aria-label": text, placeholder: String(name === "end" || name === "high" ? +most.toFixed(2) : 0) });
+    const box = h("input", {
+      type: "number",
+      min: 0,
+      max: most,
+      step: "any",
+      value: selection?.[name] ?? "",
+      "aria-label": text,
+      placeholder: String(name === "end" || name === "high" ? +most.toFixed(2) : 0),
+    });
     box.oninput = () => {
-      selection = { start: 0, end: file.seconds, ...selection, [name]: box.value === "" ? undefined : clamp(+box.value, 0, most) };
-      selection = { ...selection, start: selection.start ?? 0, end: selection.end ?? file.seconds, high: selection.high ?? (selection.low && file.rate / 2) };
+      selection = {
+        start: 0,
+        end: file.seconds,
+        ...selection,
+        [name]: box.value === "" ? undefined : clamp(+box.value, 0, most),
+      };
+      selection = {
+        ...selection,
+        start: selection.start ?? 0,
+        end: selection.end ?? file.seconds,
+        high: selection.high ?? (selection.low && file.rate / 2),
+      };
       choose(selection);
     };
     return box;
   };
   return [
-    field("Seconds", input("start", "Start in seconds", file.seconds), "to", input("end", "End in seconds", file.seconds)),
-    field("Hz", input("low", "Lowest frequency", file.rate / 2), "to", input("high", "Highest frequency", file.rate / 2)),
+    field(
+      "Seconds",
+      input("start", "Start in seconds", file.seconds),
+      "to",
+      input("end", "End in seconds", file.seconds),
+    ),
+    field(
+      "Hz",
+      input("low", "Lowest frequency", file.rate / 2),
+      "to",
+      input("high", "Highest frequency", file.rate / 2),
+    ),
     chosen && button("Clear", () => choose(null), { kind: "quiet" }),
     h(".grow"),
     !file.is_dropped && button("Label", () => askForLabel([stretch()]), { icon: "tag", key: "l" }),
-    button("Find similar", () => go("search", { ...stretch(), method: aptMethod(file, selection) }), { icon: "search", key: "s", kind: "primary" }),
+    button("Find similar", () => go("search", { ...stretch(), method: aptMethod(file, selection) }), {
+      icon: "search",
+      key: "s",
+      kind: "primary",
+    }),
   ];
 }

@@ -23,13 +23,31 @@ export async function recordings(root, values, signal) {
     fill(list, found.total ? [table(found.recordings), pages(found.total, asked.offset)] : nothing(asked));
   }
 
-  const find = h("input", { type: "search", id: "find", placeholder: "Find by name", "aria-label": "Find by name", value: values.find ?? "" });
-  find.oninput = debounced(() => {
-    Object.assign(asked, { find: find.value, offset: 0 });
-    remember({ find: find.value, offset: null });
-    load();
-  }, 150, signal);
-  const kinds = switcher("Files", [["", "All"], ["1", "With problems"]], values.problems ?? "", (problems) => amend({ problems, offset: null }));
+  const find = h("input", {
+    type: "search",
+    id: "find",
+    placeholder: "Find by name",
+    "aria-label": "Find by name",
+    value: values.find ?? "",
+  });
+  find.oninput = debounced(
+    () => {
+      Object.assign(asked, { find: find.value, offset: 0 });
+      remember({ find: find.value, offset: null });
+      load();
+    },
+    150,
+    signal,
+  );
+  const kinds = switcher(
+    "Files",
+    [
+      ["", "All"],
+      ["1", "With problems"],
+    ],
+    values.problems ?? "",
+    (problems) => amend({ problems, offset: null }),
+  );
   const again = button("Look for new files", () => setIndexing(true), { icon: "refresh" });
   fill(root, h(".page", {}, h(".row.heading", {}, h("h1", {}, "Recordings"), kinds, h(".grow"), find, again), list));
   changes.addEventListener("change", load, { signal });
@@ -37,15 +55,27 @@ export async function recordings(root, values, signal) {
 }
 
 function nothing({ find, problems }) {
-  if (find) return empty("search", "No such name", `No file${problems ? " with a problem" : ""} has “${find}” in its name.`);
-  if (problems) return empty("check", "No problems", status.waiting ? "None so far; some files are still to be indexed." : "Every file was read to its end.");
+  if (find)
+    return empty("search", "No such name", `No file${problems ? " with a problem" : ""} has “${find}” in its name.`);
+  if (problems)
+    return empty(
+      "check",
+      "No problems",
+      status.waiting ? "None so far; some files are still to be indexed." : "Every file was read to its end.",
+    );
   return empty("wave", "No recordings here yet", `Put some audio files into “${status.folder}”, or its subfolders.`);
 }
 
 function table(files) {
   const hasPlaces = files.some(({ time, site }) => time || site);
   const row = (file) => {
-    const opening = { audio: file.id, file: file.file, start: 0, end: Math.min(file.seconds, PREVIEW), shift: file.shift };
+    const opening = {
+      audio: file.id,
+      file: file.file,
+      start: 0,
+      end: Math.min(file.seconds, PREVIEW),
+      shift: file.shift,
+    };
     const canOpen = file.seconds > 0 || file.is_waiting;
     return h(
       "tr",
@@ -54,7 +84,11 @@ function table(files) {
       h(
         "td.name",
         {},
-        h(canOpen ? "a.file" : "span.file", { href: canOpen ? link("recording", { audio: file.id }) : null, title: file.file }, fileName(file.file)),
+        h(
+          canOpen ? "a.file" : "span.file",
+          { href: canOpen ? link("recording", { audio: file.id }) : null, title: file.file },
+          fileName(file.file),
+        ),
         file.problem && h(file.is_waiting ? ".where" : ".problem", {}, file.problem),
       ),
       hasPlaces && h("td", {}, joined(moment(file.time), file.site)),
@@ -63,13 +97,23 @@ function table(files) {
       h("td.figure", {}, file.seconds > 0 && number(file.segments)),
     );
   };
-  const head = [h("th", { colSpan: 2 }, "File"), hasPlaces && h("th", {}, "Recorded"), ["Length", "Rate", "Segments"].map((name) => h("th.figure", {}, name))];
+  const head = [
+    h("th", { colSpan: 2 }, "File"),
+    hasPlaces && h("th", {}, "Recorded"),
+    ["Length", "Rate", "Segments"].map((name) => h("th.figure", {}, name)),
+  ];
   return h("table.files", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, files.map(row)));
 }
 
 function pages(total, offset) {
-  const step = (text, name, key, to) => button(text, () => amend({ offset: to }), { icon: name, key, bare: true, disabled: to < 0 || to >= total });
+  const step = (text, name, key, to) =>
+    button(text, () => amend({ offset: to }), { icon: name, key, bare: true, disabled: to < 0 || to >= total });
   const range = total > PAGE ? `${number(offset + 1)}–${number(Math.min(total, offset + PAGE))} of ` : "";
-  const steps = h(".joined", {}, step("Previous page", "left", "ArrowLeft", offset - PAGE), step("Next page", "right", "ArrowRight", offset + PAGE));
+  const steps = h(
+    ".joined",
+    {},
+    step("Previous page", "left", "ArrowLeft", offset - PAGE),
+    step("Next page", "right", "ArrowRight", offset + PAGE),
+  );
   return h(".row.pages", {}, h("span.where.grow", {}, range + counted(total, "file")), total > PAGE && steps);
 }

@@ -12,13 +12,19 @@ import { askForLabel, exportMenu, review } from "../parts/labelling.js";
 import { untilIndexed } from "../parts/waiting.js";
 
 const PAGE = 12;
-const METHODS = { scene: "Compares the whole sound of a place.", events: "Compares what stands out, whatever the background." };
+const METHODS = {
+  scene: "Compares the whole sound of a place.",
+  events: "Compares what stands out, whatever the background.",
+};
 const FILTERS = ["folder", "site", "label", "date", "hours"];
 
 /** The part of a view's settings that says what is searched for. */
 export function searchOf(values) {
   const names = ["audio", "start", "end", "low", "high", "method", "like", "unlike", "self", ...FILTERS];
-  return { ...Object.fromEntries(names.map((name) => [name, values[name]])), self: values.self ?? (status.files === 1 ? 1 : null) };
+  return {
+    ...Object.fromEntries(names.map((name) => [name, values[name]])),
+    self: values.self ?? (status.files === 1 ? 1 : null),
+  };
 }
 
 export async function search(root, values, signal) {
@@ -26,24 +32,47 @@ export async function search(root, values, signal) {
   if (!values.audio) return start(root, signal);
   const asked = { ...searchOf(values), k: values.k ?? PAGE };
   const searching = get("search", asked, signal).catch((error) => error);
-  const [query, names] = await Promise.all([completed(values), labels.names(signal)]);
+  const query = await completed(values);
+  const controls = h(".scroll", {}, queryControls(query, asked), examples(asked));
+  const filtering = labels.names(signal).then((names) => controls.append(filters(asked, query, names)));
   const results = h(".results", {}, loading(values.high ? "Listening again in that band" : "Searching"));
-  fill(root, h("aside.panel", {}, h(".scroll", {}, queryControls(query, asked), examples(asked), filters(asked, query, names))), results);
+  fill(root, h("aside.panel", {}, controls), results);
   const hits = await searching;
   if (hits instanceof Error) fill(results, failure(hits));
   else if (hits.length) showHits(results, hits, query, asked, signal);
   else {
-    const wider = button("Search everything", () => amend({ ...Object.fromEntries(FILTERS.map((name) => [name, null])), self: 1 }));
-    fill(results, empty("search", "No hits", "Nothing passes the filters. The query’s own recording is left out unless you include it, and ultrasound matches only ultrasound.", wider));
+    const wider = button("Search everything", () =>
+      amend({ ...Object.fromEntries(FILTERS.map((name) => [name, null])), self: 1 }),
+    );
+    fill(
+      results,
+      empty(
+        "search",
+        "No hits",
+        "Nothing passes the filters. The query’s own recording is left out unless you include it, and ultrasound matches only ultrasound.",
+        wider,
+      ),
+    );
   }
+  await filtering;
 }
 
 async function start(root, signal) {
-  const invitation = empty("upload", "What are you listening for?", "Drop an audio file anywhere on this page, or drag over a stretch of any recording.", fileButton("Choose a file", { kind: "primary" }), button("Browse the recordings", link("recordings")));
+  const invitation = empty(
+    "upload",
+    "What are you listening for?",
+    "Drop an audio file anywhere on this page, or drag over a stretch of any recording.",
+    fileButton("Choose a file", { kind: "primary" }),
+    button("Browse the recordings", link("recordings")),
+  );
   const page = h(".page", {}, h(".invitation", {}, invitation));
   fill(root, page).classList.add("plain");
   const examples = (await get("labels/queue", { k: 8 }, signal)).slice(0, 8);
-  const search = (each) => ({ actions: button("Search with this", link("search", { audio: each.audio, start: each.start, end: each.end }), { kind: "link" }) });
+  const search = (each) => ({
+    actions: button("Search with this", link("search", { audio: each.audio, start: each.start, end: each.end }), {
+      kind: "link",
+    }),
+  });
   if (examples.length) page.append(h("h3", {}, "Or start from one of these"), cards(examples, signal, search));
 }
 
@@ -52,8 +81,33 @@ function queryControls(query, asked) {
   const choose = (value) => amend({ method: value });
   const isShort = status.methods.join("").length < 26;
   return [
-    h("section", {}, h(".row", {}, h("h3.grow", {}, "Query"), fileButton("Use a file", { kind: "link" })), card(query), query.high && h(".row", {}, h("span.where.grow", {}, `Only ${band(query)}`), button("Clear", () => amend({ low: null, high: null }), { kind: "link" }))),
-    h("section", {}, h("h3", {}, "Method"), isShort ? switcher("Method", status.methods.map((each) => [each, each]), method, choose) : select("Method", status.methods, method, choose), METHODS[method] && note(METHODS[method])),
+    h(
+      "section",
+      {},
+      h(".row", {}, h("h3.grow", {}, "Query"), fileButton("Use a file", { kind: "link" })),
+      card(query),
+      query.high &&
+        h(
+          ".row",
+          {},
+          h("span.where.grow", {}, `Only ${band(query)}`),
+          button("Clear", () => amend({ low: null, high: null }), { kind: "link" }),
+        ),
+    ),
+    h(
+      "section",
+      {},
+      h("h3", {}, "Method"),
+      isShort
+        ? switcher(
+            "Method",
+            status.methods.map((each) => [each, each]),
+            method,
+            choose,
+          )
+        : select("Method", status.methods, method, choose),
+      METHODS[method] && note(METHODS[method]),
+    ),
   ];
 }
 
@@ -61,8 +115,17 @@ function examples(asked) {
   const list = h(".examples");
   const each = ["like", "unlike"].flatMap((kind) =>
     asked[kind].map(async (word) => {
-      const forget = button("Forget this mark", () => amend({ [kind]: asked[kind].filter((other) => other !== word) }), { icon: "cross", bare: true, kind: "quiet" });
-      return h(`.example.${kind}`, {}, playable(await completed(fromWord(word)), h("span.badge", {}, kind === "like" ? "Right" : "Wrong")), forget);
+      const forget = button(
+        "Forget this mark",
+        () => amend({ [kind]: asked[kind].filter((other) => other !== word) }),
+        { icon: "cross", bare: true, kind: "quiet" },
+      );
+      return h(
+        `.example.${kind}`,
+        {},
+        playable(await completed(fromWord(word)), h("span.badge", {}, kind === "like" ? "Right" : "Wrong")),
+        forget,
+      );
     }),
   );
   Promise.all(each).then((items) => fill(list, items));
@@ -71,16 +134,32 @@ function examples(asked) {
 }
 
 function filters(asked, query, { stored, folder }) {
-  const menu = (text, name, options) => options.length > 0 && select(text, [["", "Any"], ...options], asked[name], (value) => amend({ [name]: value }));
-  const own = h("input", { type: "checkbox", id: "own", checked: +asked.self === 1, onchange: () => amend({ self: +own.checked }) });
+  const menu = (text, name, options) =>
+    options.length > 0 && select(text, [["", "Any"], ...options], asked[name], (value) => amend({ [name]: value }));
+  const own = h("input", {
+    type: "checkbox",
+    id: "own",
+    checked: +asked.self === 1,
+    onchange: () => amend({ self: +own.checked }),
+  });
   const isFiltered = FILTERS.some((name) => asked[name]);
   return h(
     "section.filters",
     {},
-    h(".row", {}, h("h3.grow", {}, "Look only in"), isFiltered && button("Clear", () => amend(Object.fromEntries(FILTERS.map((name) => [name, null]))), { kind: "link" })),
+    h(
+      ".row",
+      {},
+      h("h3.grow", {}, "Look only in"),
+      isFiltered &&
+        button("Clear", () => amend(Object.fromEntries(FILTERS.map((name) => [name, null]))), { kind: "link" }),
+    ),
     menu("Folder", "folder", status.folders),
     menu("Site", "site", status.sites),
-    menu("Label", "label", [...stored, ...folder].filter(({ count }) => count).map(({ name }) => name)),
+    menu(
+      "Label",
+      "label",
+      [...stored, ...folder].filter(({ count }) => count).map(({ name }) => name),
+    ),
     status.days && hourRange(asked.hours),
     status.days && status.days[0] !== status.days[1] && dayRange(asked.date),
     !query.is_dropped && h("label.check", {}, own, "Include the query’s recording"),
@@ -90,8 +169,16 @@ function filters(asked, query, { stored, folder }) {
 function hourRange(given) {
   const ends = (given ?? "0-24").split("-").map((each) => parseInt(each));
   const menus = ["From", "To"].map((end, at) => {
-    const options = Array.from({ length: 24 }, (_, hour) => h("option", { value: hour + at, selected: hour + at === ends[at] }, `${two(hour + at)}:00`));
-    const onchange = () => amend({ hours: menus.map(({ value }) => value).join("-").replace(/^0-24$/, "") });
+    const options = Array.from({ length: 24 }, (_, hour) =>
+      h("option", { value: hour + at, selected: hour + at === ends[at] }, `${two(hour + at)}:00`),
+    );
+    const onchange = () =>
+      amend({
+        hours: menus
+          .map(({ value }) => value)
+          .join("-")
+          .replace(/^0-24$/, ""),
+      });
     return h("select", { id: idOf(`${end} hour`), "aria-label": `${end} hour`, onchange }, options);
   });
   return h(".range", {}, h("span", {}, "Hours"), menus[0], "to", menus[1]);
@@ -102,8 +189,17 @@ function dayRange(given) {
   const ends = given?.split("..") ?? status.days;
   const boxes = ["First", "Last"].map((end, at) => {
     // A browser reports a change at every digit, so a date counts once it lies among the recorded days.
-    const onchange = () => boxes.every(({ validity }) => validity.valid) && amend({ date: boxes.map(({ value }) => value).join("..") });
-    return h("input", { type: "date", id: idOf(`${end} day`), min, max, value: ends[at] ?? ends[0], "aria-label": `${end} day`, onchange });
+    const onchange = () =>
+      boxes.every(({ validity }) => validity.valid) && amend({ date: boxes.map(({ value }) => value).join("..") });
+    return h("input", {
+      type: "date",
+      id: idOf(`${end} day`),
+      min,
+      max,
+      value: ends[at] ?? ends[0],
+      "aria-label": `${end} day`,
+      onchange,
+    });
   });
   return h(".range", {}, h("span", {}, "Days"), boxes);
 }
@@ -111,7 +207,11 @@ function dayRange(given) {
 function showHits(results, hits, query, asked, signal) {
   const marks = new Map(["like", "unlike"].flatMap((kind) => asked[kind].map((word) => [word, kind])));
   const marked = (kind) => [...marks.keys()].filter((word) => marks.get(word) === kind);
-  const refine = button("Refine", () => amend({ like: marked("like"), unlike: marked("unlike") }), { icon: "refresh", kind: "primary", key: "r" });
+  const refine = button("Refine", () => amend({ like: marked("like"), unlike: marked("unlike") }), {
+    icon: "refresh",
+    kind: "primary",
+    key: "r",
+  });
   const labelRight = button("Label the right ones", () => askForLabel(marked("like").map(fromWord)), { icon: "tag" });
   const hint = h("span.where.grow");
   const toggles = [];
@@ -119,7 +219,9 @@ function showHits(results, hits, query, asked, signal) {
   function update() {
     const isNew = ["like", "unlike"].some((kind) => String(marked(kind)) !== String(asked[kind]));
     [refine.disabled, labelRight.hidden] = [!isNew, !marked("like").length];
-    hint.textContent = marks.size ? `${marked("like").length} right, ${marked("unlike").length} wrong` : "Mark some right or wrong, then refine.";
+    hint.textContent = marks.size
+      ? `${marked("like").length} right, ${marked("unlike").length} wrong`
+      : "Mark some right or wrong, then refine.";
     toggles.forEach(([toggle, word, kind]) => toggle.setAttribute("aria-pressed", marks.get(word) === kind));
   }
 
@@ -131,16 +233,40 @@ function showHits(results, hits, query, asked, signal) {
       return toggles.at(-1)[0];
     };
     const why = button("Why?", link("why", { ...asked, hit: word }), { kind: "quiet", key: "w" });
-    return [h(".joined", {}, toggle("like", "Right", "check", "y"), toggle("unlike", "Wrong", "cross", "n")), why, h(".grow")];
+    return [
+      h(".joined", {}, toggle("like", "Right", "check", "y"), toggle("unlike", "Wrong", "cross", "n")),
+      why,
+      h(".grow"),
+    ];
   }
 
-  const list = cards(hits, signal, (hit, at) => ({ badge: [h("b", {}, String(at + 1)), h("span", { title: "Distance: lower is closer" }, hit.distance.toFixed(3))], actions: actions(hit) }));
-  const more = () => (sessionStorage.setItem("scrolled", results.scrollTop), amend({ k: 2 * asked.k, like: marked("like"), unlike: marked("unlike") }));
+  const list = cards(hits, signal, (hit, at) => ({
+    badge: [h("b", {}, String(at + 1)), h("span", { title: "Distance: lower is closer" }, hit.distance.toFixed(3))],
+    actions: actions(hit),
+  }));
+  const more = () => (
+    sessionStorage.setItem("scrolled", results.scrollTop),
+    amend({ k: 2 * asked.k, like: marked("like"), unlike: marked("unlike") })
+  );
   fill(
     results,
-    h(".row.heading", {}, h("h1", {}, counted(hits.length, "hit")), hint, refine, labelRight, status.days && button("When?", link("calendar", searchOf(asked)), { icon: "calendar" }), exportMenu("search/export", asked)),
+    h(
+      ".row.heading",
+      {},
+      h("h1", {}, counted(hits.length, "hit")),
+      hint,
+      refine,
+      labelRight,
+      status.days && button("When?", link("calendar", searchOf(asked)), { icon: "calendar" }),
+      exportMenu("search/export", asked),
+    ),
     list,
-    h(".row.pages", {}, hits.length === asked.k && button("More hits", more), button("Label them one by one", () => review(hits), { kind: "quiet" })),
+    h(
+      ".row.pages",
+      {},
+      hits.length === asked.k && button("More hits", more),
+      button("Label them one by one", () => review(hits), { kind: "quiet" }),
+    ),
   );
   results.scrollTop = sessionStorage.getItem("scrolled") ?? 0;
   sessionStorage.removeItem("scrolled");

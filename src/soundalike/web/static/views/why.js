@@ -24,45 +24,126 @@ export async function why(root, values, signal) {
     const clip = { ...(await completed({ audio: stretches[side].audio, start, end })), shift: found.shift };
     sides[side] = { clip, sonogram: new Sonogram(clip, signal) };
   }
-  const top = Math.min(...Object.values(sides).map(({ clip }) => clip.rate / 2), Math.max(12_000 * found.shift, values.high ?? 0));
+  const top = Math.min(
+    ...Object.values(sides).map(({ clip }) => clip.rate / 2),
+    Math.max(12_000 * found.shift, values.high ?? 0),
+  );
 
-  const play = (side, sound, options) => playButton(() => sound, (time) => sides[side].sonogram.follow(time), { kind: "plain", ...options });
+  const play = (side, sound, options) =>
+    playButton(
+      () => sound,
+      (time) => sides[side].sonogram.follow(time),
+      { kind: "plain", ...options },
+    );
 
-  const emphasise = (number) => root.querySelectorAll(".box").forEach((box) => box.classList.toggle("faint", number !== null && +box.dataset.match !== number));
+  const emphasise = (number) =>
+    root
+      .querySelectorAll(".box")
+      .forEach((box) => box.classList.toggle("faint", number !== null && +box.dataset.match !== number));
   const colour = (number) => ({ "--colour": COLOURS[number % COLOURS.length] });
   const pictures = Object.entries(sides).map(([side, { clip, sonogram }]) => {
-    const box = (part, number) => ([start, end], at) => ({ ...part, start, end, element: h(".box.match", { style: colour(number), "data-match": number }, at === 0 && h(part.high < 0.75 * top ? "span.above" : "span", {}, LETTERS[number])) });
+    const box =
+      (part, number) =>
+      ([start, end], at) => ({
+        ...part,
+        start,
+        end,
+        element: h(
+          ".box.match",
+          { style: colour(number), "data-match": number },
+          at === 0 && h(part.high < 0.75 * top ? "span.above" : "span", {}, LETTERS[number]),
+        ),
+      });
     sonogram.top = top;
-    sonogram.mark("matches", found.matches.flatMap((match, number) => match[side].spans.map(box(match[side], number))));
+    sonogram.mark(
+      "matches",
+      found.matches.flatMap((match, number) => match[side].spans.map(box(match[side], number))),
+    );
     const name = h("a.file.grow", { href: recordingLink(clip), title: clip.file }, fileName(clip.file));
-    return h("section.sheet", {}, h(".toolbar", {}, h("h3", {}, SIDES[side]), name, play(side, clip, { key: side[0], "aria-label": `Play the ${side}` })), sonogram.element);
+    return h(
+      "section.sheet",
+      {},
+      h(
+        ".toolbar",
+        {},
+        h("h3", {}, SIDES[side]),
+        name,
+        play(side, clip, { key: side[0], "aria-label": `Play the ${side}` }),
+      ),
+      sonogram.element,
+    );
   });
 
   const rows = found.matches.map((match, number) => {
     const part = (side) => {
       const { spans } = match[side];
-      const sound = { url: address("why/sound", { ...asked, match: number, side }), start: spans[0][0], shift: found.shift };
-      const when = span({ start: spans[0][0], end: spans[0][1] }) + (spans.length > 1 ? ` and ${spans.length - 1} more` : "");
-      return h(".part", {}, play(side, sound, { text: SIDES[side], "aria-label": `Play ${LETTERS[number]} of the ${side} alone` }), h("span.where", {}, h("span", {}, when), h("span", {}, band(match[side]))));
+      const sound = {
+        url: address("why/sound", { ...asked, match: number, side }),
+        start: spans[0][0],
+        shift: found.shift,
+      };
+      const when =
+        span({ start: spans[0][0], end: spans[0][1] }) + (spans.length > 1 ? ` and ${spans.length - 1} more` : "");
+      return h(
+        ".part",
+        {},
+        play(side, sound, { text: SIDES[side], "aria-label": `Play ${LETTERS[number]} of the ${side} alone` }),
+        h("span.where", {}, h("span", {}, when), h("span", {}, band(match[side]))),
+      );
     };
-    const row = h(".pair", {}, h("span.letter", { style: colour(number) }, LETTERS[number]), Object.keys(SIDES).map(part));
-    for (const [type, value] of [["pointerenter", number], ["focusin", number], ["pointerleave", null], ["focusout", null]]) row.addEventListener(type, () => emphasise(value));
+    const row = h(
+      ".pair",
+      {},
+      h("span.letter", { style: colour(number) }, LETTERS[number]),
+      Object.keys(SIDES).map(part),
+    );
+    for (const [type, value] of [
+      ["pointerenter", number],
+      ["focusin", number],
+      ["pointerleave", null],
+      ["focusout", null],
+    ])
+      row.addEventListener(type, () => emphasise(value));
     return row;
   });
-  const verdict = found.is_same_sound ? "The query itself is heard in the hit." : "Each pair is outlined above. Play a part to hear it alone.";
-  const aspects = Object.entries(found.aspects).map(([name, share]) => [h("span", {}, name[0].toUpperCase() + name.slice(1)), h(".bar", {}, h("div", { style: { width: percent(share) } })), h("span.figure", {}, percent(share))]);
+  const verdict = found.is_same_sound
+    ? "The query itself is heard in the hit."
+    : "Each pair is outlined above. Play a part to hear it alone.";
+  const aspects = Object.entries(found.aspects).map(([name, share]) => [
+    h("span", {}, name[0].toUpperCase() + name.slice(1)),
+    h(".bar", {}, h("div", { style: { width: percent(share) } })),
+    h("span.figure", {}, percent(share)),
+  ]);
   fill(
     root,
     h(
       ".page",
       {},
-      h(".row.heading", {}, button("Back to the hits", link("search", { ...values, hit: null }), { icon: "left", bare: true }), h("h1", {}, "Why these match"), h("span.where", {}, joined(`by ${values.method ?? "scene"}`, band(values)))),
+      h(
+        ".row.heading",
+        {},
+        button("Back to the hits", link("search", { ...values, hit: null }), { icon: "left", bare: true }),
+        h("h1", {}, "Why these match"),
+        h("span.where", {}, joined(`by ${values.method ?? "scene"}`, band(values))),
+      ),
       h(".columns", {}, pictures),
       h(
         ".columns",
         {},
-        h("section.sheet.padded", {}, h("h3", {}, "Matched parts"), note(rows.length ? verdict : "This method compares the clips as wholes, so it has no parts to show."), rows),
-        h("section.sheet.padded", {}, h("h3", {}, "Agreement"), note("The share of the collection that is no closer to the query than this hit."), h(".aspects", {}, aspects)),
+        h(
+          "section.sheet.padded",
+          {},
+          h("h3", {}, "Matched parts"),
+          note(rows.length ? verdict : "This method compares the clips as wholes, so it has no parts to show."),
+          rows,
+        ),
+        h(
+          "section.sheet.padded",
+          {},
+          h("h3", {}, "Agreement"),
+          note("The share of the collection that is no closer to the query than this hit."),
+          h(".aspects", {}, aspects),
+        ),
       ),
     ),
   );
