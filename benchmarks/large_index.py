@@ -113,4 +113,6 @@ def build(folder, segments, methods=("scene", "events"), real=3000):
 
 
 if __name__ == "__main__":
-    build(sys.argv[1], int(sys.argv[2]), sys.argv[3:] or ("scene", "events"))
+    import large_index  # workers can load its cached functions from a module, but not from a script
+
+    large_index.build(sys.argv[1], int(sys.argv[2]), sys.argv[3:] or ("scene", "events"))
