@@ -2,9 +2,11 @@
 
 A cell holds soundalike's time and then the peer's time over it, so above 1x soundalike is the faster. Where no peer
 does the same work, a percentage gives the share of the time that the job's own FFTs or products take. † marks a
-peer that was too slow for all of the audio: its time is scaled up from the share that it did.
+peer that was too slow for all of the audio: its time is scaled up from the share that it did. A
+ratio in bold is a loss.
 
-Everything runs on one core unless its row says otherwise.
+A feature that sums up a whole clip gets the long recording in pieces of 30 s, and a method in segments of 10 s. Only
+`demo` and the section `cores` use more than one core.
 
     python benchmarks/everything.py
     python benchmarks/everything.py features methods --only mel nmf --minutes 5
@@ -12,17 +14,13 @@ Everything runs on one core unless its row says otherwise.
 """
 
 import argparse
-import compileall
 import os
 import time
 import warnings
 from importlib import import_module
-from pathlib import Path
 
 from harness import scratch
-from speed.timing import ONE_THREAD
-
-import soundalike
+from speed.timing import ONE_THREAD, compile_sources
 
 SECTIONS = ["features", "methods", "learners", "factorisation", "commands", "cores"]
 
@@ -37,8 +35,7 @@ if __name__ == "__main__":
         parser.error(f"unknown sections: {', '.join(unknown)}")
     os.environ.update(ONE_THREAD)  # before any numerical library loads
     warnings.simplefilter("ignore")  # peers complain of short signals and few iterations
-    for package in (Path(soundalike.__file__).parent, Path(__file__).parent / "speed"):
-        compileall.compile_dir(package, quiet=1)  # as pip has done for every peer
+    compile_sources()
     from speed.material import Material
 
     with scratch() as folder:

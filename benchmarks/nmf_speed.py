@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import SOUNDALIKE, best_times, command, dataset, row, scratch, scratch_copy
+from speed.timing import compile_sources
 from threadpoolctl import threadpool_limits
 
 from soundalike.dsp import nmf
@@ -57,6 +58,7 @@ def cold_commands():
 
 
 if __name__ == "__main__":
+    compile_sources()
     files_to_distances()
     for frame_count in (216, 431, 1293):  # 5, 10 and 30 s
         iteration_rate(frame_count)

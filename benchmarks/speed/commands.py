@@ -92,6 +92,8 @@ def cell(name, arguments, material):
         start = versus(first, cold(PEER_SCRIPTS[name], folder, material.scratch / "peer")[0])
     else:
         start = shown(first)
+    if first > 4:  # start-up is a small part of it
+        return start
     return f"{start} / {shown(min(timed(in_this_process(name, *arguments)) for _ in range(2 if first < 1.5 else 1)))}"
 
 
@@ -112,4 +114,8 @@ def rows(material):
 
 def report(material):
     header = ["command", "1 s clip", f"{len(material.clips)} files of 5 s", f"{material.minutes} min"]
-    table("Commands on 44.1 kHz WAV: new process, beside a librosa script / warm", header, rows(material))
+    table(
+        "Commands on 44.1 kHz WAV: new process, beside a librosa script / warm, where that takes under 4 s",
+        header,
+        rows(material),
+    )

@@ -11,8 +11,8 @@ def cell(make, arguments, folder):
         without_index(folder)
         return seconds(make(*arguments, "-j", jobs))
 
-    two, one, again = timed(2), timed(1), timed(2)  # the first run also starts the workers of this process
-    return f"{shown(one)} to {shown(min(two, again))}: {one / min(two, again):.2f}x"
+    one, two = timed(1), timed(2)
+    return f"{shown(one)} to {shown(two)}: {one / two:.2f}x"
 
 
 def as_process(*arguments):
@@ -30,6 +30,9 @@ def rows(material):
             ("index", ["--index", index / ".soundalike"]),
         ]:
             if material.wants(name):
+                for jobs in (1, 2):  # warms this process, and then its workers
+                    without_index(index)
+                    in_this_process(name, material.files[0].parents[1], *options, "-j", jobs)()
                 yield (
                     f"`{name}`, {what}",
                     *(cell(make, [name, folder, *options], index) for make in (as_process, in_this_process)),

@@ -47,8 +47,17 @@ def reading(peer):
     return lambda path: peer(soundfile.read(path, dtype="float32")[0])
 
 
-def compare(ours, peers, material, long, piece=30):
-    """The fastest peers' names, and cells for a clip, a folder and `long`, a function that gives our long run."""
+def compare(node, peers, material, piece=30):
+    """The fastest peers' names, and cells for a clip, a folder and the long recording.
+
+    What sums up a whole clip gets the long recording in pieces of so many seconds.
+    """
+    ours = partial(sa.extract, recipe=node)
+
+    def long():
+        for each in [material.long] if node.clock.period else material.long.reshape(-1, piece * RATE):
+            ours(each, rate=RATE)
+
     short, folder = partial(ours, material.second, rate=RATE), lambda: list(map(ours, material.files))
     short()
     peers = installed(peers, material.second)
@@ -60,7 +69,7 @@ def compare(ours, peers, material, long, piece=30):
     on_files = {name: min(paced(reading(peer), material.files, 0.08) for _ in range(2)) for name, peer in peers.items()}
     fastest = min(on_files, key=on_files.get)
     # Peers hold all that they are given, up to 40 GB for an hour, so they get it in pieces.
-    pieces = material.long.reshape(-1, (5 if piece == 30 and on_files[fastest].seconds > 0.3 else piece) * RATE)
+    pieces = material.long.reshape(-1, (5 if node.clock.period and on_files[fastest].seconds > 0.3 else piece) * RATE)
     peers[fastest](pieces[0])
     cells = [
         versus(our_short, min(their_short)),
@@ -73,8 +82,7 @@ def compare(ours, peers, material, long, piece=30):
 def feature_rows(material, names, compiled):
     first_use = {}  # a library's start is mostly its import, so one measurement serves all of its rows
     for name in names:
-        ours = partial(sa.extract, recipe=F.FEATURES[name]())
-        libraries, cells = compare(ours, PEERS.get(name, {}), material, partial(ours, material.long, rate=RATE))
+        libraries, cells = compare(F.FEATURES[name](), PEERS.get(name, {}), material)
         start, printed = cold(OURS, name)
         if "True" in printed:
             compiled.append(name)

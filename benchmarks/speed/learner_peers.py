@@ -29,17 +29,23 @@ class NMFAndLogisticRegression:
 
 
 class NMFD:
+    """After 240 iterations its cost is still higher than ours after 60."""
+
+    library = "torchnmf"
+
     def fit(self, clips):
         target = torch.from_numpy(np.concatenate(clips).T.copy())[None]
-        torchnmf.nmf.NMFD(target.shape, 16, 8).fit(target, tol=-1, max_iter=60)
+        torchnmf.nmf.NMFD(target.shape, 16, 8).fit(target, tol=-1, max_iter=240)
 
 
 class SIPLCA:
     """torchnmf's, with as many templates and shifts, but no states to follow."""
 
+    library = "torchnmf"
+
     def fit(self, clips):
         target = torch.from_numpy(np.concatenate(clips))[:, None]
-        torchnmf.plca.SIPLCA(target.shape, 24, target.shape[2] - 4).fit(target, tol=-1, max_iter=40)
+        torchnmf.plca.SIPLCA(target.shape, 24, target.shape[2] - 4).fit(target, tol=-1, max_iter=10)
 
 
 class Background:
@@ -58,6 +64,8 @@ class Background:
 
 class PyTorchLoop:
     """The default `SupervisedNetwork`, for clips of one length."""
+
+    library = "torch._dynamo"  # which its optimisers import
 
     def __init__(self, epochs):
         self.epochs = epochs

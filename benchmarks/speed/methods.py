@@ -14,7 +14,7 @@ from speed.feature_peers import METHOD_PEERS, RATE
 from speed.features import NOISE, compare
 from speed.timing import best, cold, shown, table, versus
 
-SEGMENTS = 400
+SEGMENTS = 200
 OURS = f"""{NOISE}
 from soundalike import extract, similarity
 extract(x, similarity.as_method(sys.argv[1]).signature, rate=22050)
@@ -51,10 +51,7 @@ def rows(material):
         if name == "embedding" or not material.wants(name):  # its time is that of whichever network is downloaded
             continue
         method = as_method(text := saved_model(material) if name == "learned" else name)
-        ours = partial(sa.extract, recipe=method.signature)
-        segments = material.long.reshape(-1, 10 * RATE)
-        long = partial(lambda each, ours: [ours(segment, rate=RATE) for segment in each], segments, ours)
-        libraries, cells = compare(ours, METHOD_PEERS.get(name, {}), material, long, piece=10)
+        libraries, cells = compare(method.signature, METHOD_PEERS.get(name, {}), material, piece=10)
         start = cold(OURS, text)[0]
         start = versus(start, cold(THEIRS, name, libraries[-1])[0]) if libraries else shown(start)
         yield f"`{name}`", ", ".join(libraries) or "its FFTs", start, *cells, all_pairs(name, method, material)

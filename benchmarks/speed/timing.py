@@ -1,5 +1,6 @@
 """Timers, and the cells of the tables."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from unittest.mock import patch
 
 from harness import best_times, seconds
 
+import soundalike
+
 USUAL_ENVIRONMENT = dict(os.environ)
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -18,6 +21,12 @@ ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_
 class Time(NamedTuple):
     seconds: float
     is_scaled: bool = False
+
+
+def compile_sources():
+    """Write the bytecode that pip has written for every peer, and that an editable install may lack."""
+    for package in (Path(soundalike.__file__).parent, Path(__file__).parent):
+        compileall.compile_dir(package, quiet=1)
 
 
 def best(*works, budget=0.1):

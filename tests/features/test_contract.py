@@ -77,7 +77,7 @@ def test_rows_match_the_declared_axes(name):
     if node.clock.period is None:
         assert ticks == 1
     else:
-        assert abs(ticks - len(scene()) / RATE / node.clock.period) <= 1
+        assert abs(ticks - len(scene()) / (RATE * node.clock.period)) <= 1 + 1e-9
     if node.kind in ("energies", "magnitudes"):
         assert values.min() >= 0
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from soundalike import learn
@@ -46,6 +47,14 @@ def test_a_dense_network_learns_what_no_line_separates():
     model = learn.SupervisedNetwork("dense", layers=(32,), bottleneck=None, epochs=15, rate=0.03)
     assert model.fit(rows[:300], labels[:300]).score(rows[300:], labels[300:]) > 0.9
     assert model.transform(rows).shape == (400, 64)
+
+
+def test_a_network_that_is_fitted_again_forgets_the_earlier_one():
+    clips, labels = sweeps()
+    model = learn.SupervisedNetwork(layers=(4,), epochs=1).fit(clips, labels)
+    model.transform(clips)
+    found = model.set_params(layers=(6,)).fit(clips, 1 - labels).transform(clips)
+    np.testing.assert_array_equal(found, clone(model).fit(clips, 1 - labels).transform(clips))
 
 
 def test_training_leaves_the_callers_random_numbers_alone():

@@ -5,7 +5,7 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.parallel import batches, in_threads
 
-TILE = 2**17
+TILE = 2**18
 """Distances that are held at once, so that they are reduced while still in cache."""
 
 

@@ -56,16 +56,16 @@ def signed_bins(spectra: Array, length: int, first: int, count: int) -> Array:
 
 def band_signals(spectra: Array, length: int, filters: list[tuple[int, Array]], samples: int) -> Array:
     """Each filter's output at `samples` even times, times `length`, but for its phase: (..., filters, samples)."""
-    from scipy.fft import ifft
-
-    bands = np.zeros((*spectra.shape[:-1], len(filters), samples), np.complex64)
+    bands: Array = np.zeros((*spectra.shape[:-1], len(filters), samples), np.complex64)
     for row, (first, gains) in enumerate(filters):
         bins = signed_bins(spectra, length, first, len(gains))
         np.multiply(bins[..., :samples], gains[:samples], out=bands[..., row, : len(gains)])
         for start in range(samples, len(gains), samples):  # a band wider than the rate folds onto itself
             rest = bins[..., start : start + samples] * gains[start : start + samples]
             bands[..., row, : rest.shape[-1]] += rest
-    return np.asarray(ifft(bands, norm="forward", overwrite_x=True))
+    np.fft.ifft(bands, out=bands)  # without its scaling, NumPy would compute in float64
+    bands.view(np.float32)[:] *= samples
+    return bands
 
 
 def padded_length(samples: int, unit: int = 1) -> int:

@@ -80,7 +80,7 @@ def _moved_back(values: Array, shape: tuple[int, ...]) -> Array:
 
 def _follow_states(activations: Array, transitions: Array, firsts: Array) -> Array:
     """Share each component's activity among its states by their posterior, and count the moves between them."""
-    flat = activations.reshape(-1, activations.shape[-1])
+    flat: Array = activations.reshape(-1, activations.shape[-1])
     by_state = (flat @ np.ones(flat.shape[1], flat.dtype)).reshape(activations.shape[:-1])
     every_state = np.ones(by_state.shape[-1], flat.dtype)
     activity = by_state @ every_state

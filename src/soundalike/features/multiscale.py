@@ -160,15 +160,13 @@ def _continuous(audio: Node, octaves: int, per_octave: int, size: int, hop: int)
         def centred(wavelet: Morlet, step: int) -> tuple[int, Array]:
             first, gains = wavelet.gains(length)
             advance = np.exp(1j * np.pi * (step - 1) / length * np.arange(len(gains)))  # to the middle of each step
-            return first, (gains * advance * np.sqrt(2) / length).astype(np.complex64)
+            return first, (gains * advance * np.sqrt(2)).astype(np.complex64)
 
         return [(step, [centred(wavelet, step) for wavelet in group]) for step, group in groupby(bank, step_of)]
 
     def compute(window: Block, count: int) -> Array:
-        from scipy.fft import rfft
-
         length = padded_length(len(window), coarsest)
-        spectrum, rows = rfft(window[:, 0], length), []
+        spectrum, rows = np.fft.rfft(window[:, 0], length, norm="forward"), []
         for step, filters in plan(length):
             parts = band_signals(spectrum, length, filters, length // step).view(np.float32)  # real, imaginary, real...
             frames = framed(parts, 2 * (margin - size // 2) // step, count, 2 * size // step, 2 * hop // step)

@@ -11,6 +11,7 @@ from soundalike.arrays import Array
 from soundalike.dsp import nmf
 from soundalike.dsp.devices import on_device, to_numpy
 from soundalike.dsp.filterbanks import cosines, mel_edges, triangles
+from soundalike.dsp.summaries import quantiles
 from soundalike.errors import require
 from soundalike.graph import Block, Node, feature
 
@@ -115,7 +116,7 @@ def describer(spectrum: Node, description: Description) -> tuple[Callable[[Facto
 
 def _without_tiny_values(bands: Array) -> Array:
     tiny = TINY * bands.max(axis=1, keepdims=True)
-    return np.where(bands < tiny, np.maximum(np.median(bands, axis=1, keepdims=True), tiny), bands)
+    return np.where(bands < tiny, np.maximum(quantiles(bands.T, [0.5]).T, tiny), bands)
 
 
 @feature

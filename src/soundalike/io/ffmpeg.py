@@ -154,9 +154,10 @@ class FfmpegSource:
             self._failed = True
 
     def _decode(self, packets: Iterator[Packet]) -> Iterator[av.AudioFrame]:
+        decode = self._stream.codec_context.decode
         for packet in packets:
             try:
-                yield from self._stream.decode(packet)
+                yield from decode(packet)
             except av.FFmpegError:
                 self._failed = True
 

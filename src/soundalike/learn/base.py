@@ -80,10 +80,9 @@ class ClipLearner(Learner):
     def _clips(self, X: Any, *, reset: bool = False) -> list[Array]:
         if not (isinstance(X, list | tuple | np.ndarray) and len(X) and np.ndim(X[0]) == 2):
             return list(self._rows(X, reset=reset)[:, None])
-        clips = [check_array(clip, dtype=FLOATS, input_name="X") for clip in X]
+        clips = [self._rows(X[0], reset=reset), *(check_array(clip, dtype=FLOATS, input_name="X") for clip in X[1:])]
         widths = sorted({clip.shape[1] for clip in clips})
         require(len(widths) == 1, f"every clip must have the same columns, but they have {widths}")
-        self._rows(clips[0], reset=reset)
         for clip in clips:
             self._check_sign(clip)
         return clips

@@ -3,17 +3,22 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.devices import Tensor, to_numpy
 from soundalike.errors import require, unknown
+from soundalike.extras import import_extra
 from soundalike.learn.base import ClipLearner, Predicting, sample_frames, scaling, standardised
 from soundalike.learn.training import descend, layer_sizes, seeded_torch
 from soundalike.parallel import batches
 
 KINDS = ("dense", "convolutional", "recurrent")
+
+# Building a network takes longer than running it on a short clip. Kept out here, it is never saved with its estimator.
+_BUILT: WeakKeyDictionary[Any, dict[tuple[str, str], Any]] = WeakKeyDictionary()
 
 
 class SupervisedNetwork(Predicting, ClipLearner):
@@ -63,6 +68,7 @@ class SupervisedNetwork(Predicting, ClipLearner):
 
             self.costs_ = descend(self, modules.parameters(), learn, len(clips), decay=0.05)
         self.weights_ = {name: to_numpy(values) for name, values in modules.state_dict().items()}
+        _BUILT.pop(self, None)
         self._n_features_out = modules["classes"].in_features
         return self
 
@@ -74,12 +80,20 @@ class SupervisedNetwork(Predicting, ClipLearner):
 
     def _run(self, X: Any) -> Array:
         clips = self._clips(X)
-        precision = clips[0].dtype
-        with seeded_torch(0, self.device) as torch, torch.no_grad():
-            modules = self._modules(torch).eval().to(getattr(torch, precision.name))
-            modules.load_state_dict({name: torch.tensor(values) for name, values in self.weights_.items()})
+        precision, torch = clips[0].dtype, import_extra("torch", "torch")
+        modules = self._trained(precision.name)
+        with torch.inference_mode():
             groups = batches(len(clips), 2**14 // max(map(len, clips)))
             return np.concatenate([to_numpy(self._features(torch, modules, clips[some], precision)) for some in groups])
+
+    def _trained(self, precision: str) -> Any:
+        built = _BUILT.setdefault(self, {})
+        if (precision, self.device) not in built:
+            with seeded_torch(0, self.device) as torch:
+                modules = self._modules(torch).eval().to(getattr(torch, precision))
+                modules.load_state_dict({name: torch.tensor(values) for name, values in self.weights_.items()})
+            built[precision, self.device] = modules
+        return built[precision, self.device]
 
     def _modules(self, torch: Any) -> Any:
         if self.kind not in KINDS:
