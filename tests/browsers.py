@@ -7,7 +7,7 @@ import sys
 from contextlib import contextmanager
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-FLAGS = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+FLAGS = "--no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-quic"
 
 
 @contextmanager
@@ -16,8 +16,9 @@ def chromium():
 
     if not CHROMIUM:
         sys.exit("Chromium is not on PATH")
+    flags = [*FLAGS.split(), "--disable-gpu", "--disable-audio-output"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[f"--{flag}" for flag in FLAGS.split()])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         yield browser
         browser.close()
 

@@ -130,6 +130,7 @@ def test_a_recording_plays_and_a_dragged_box_is_searched_and_explained(page, vis
     page.wait_for_function("() => parseFloat(document.querySelector('.plot .cursor').style.left) > 5")
     page.get_by_label("Scale").select_option("linear")
     drag(page, ".plot", (0.25, 0.4), (0.75, 0.9))
+    expect(page).to_have_url(re.compile("high="))
     chosen = [float(settings(page)[name][0]) for name in ("start", "end", "low", "high")]
     assert chosen == pytest.approx([0.75, 2.25, 1102, 6615], rel=0.03)
     assert seconds_heard(page, page.get_by_role("button", name="Play").click) == pytest.approx(1.5, abs=0.01)

@@ -30,8 +30,8 @@ def window_size(samples_per_column: float, rate: int, edges: Array) -> int:
     return int(2 ** np.clip(np.round(np.log2(max(balanced, 1))), 7, 12))
 
 
-def cell_powers(samples: Array, rate: int, columns: int, edges: Array, size: int) -> Array:
-    """(columns, rows) power per bin. A cell takes its strongest frame, so that no click falls between columns.
+def column_powers(samples: Array, columns: int, size: int) -> Array:
+    """(columns, bins) power. A column takes its strongest frame, so that no click falls between two.
 
     `samples` has a margin of `size` / 2 before and after the stretch that is shown.
     """
@@ -43,15 +43,15 @@ def cell_powers(samples: Array, rate: int, columns: int, edges: Array, size: int
     frames = sliding_window_view(samples, size)[starts]
     frames -= frames.mean(axis=1, keepdims=True)
     frames *= periodic_window("hann", size)
-    spectra = np.abs(rfft(frames)).reshape(columns, each, -1).max(axis=1)
-    return np.asarray(spectra**2 @ _rows_of_bins(edges * size / rate, spectra.shape[1]))
+    return np.asarray(np.abs(rfft(frames)).reshape(columns, each, -1).max(axis=1) ** 2)
 
 
-def _rows_of_bins(edges: Array, bins: int) -> Array:
-    """(bins, rows) weights: a mean over each row's bins, or an interpolation where rows are finer than bins."""
-    centres, reach = (edges[1:] + edges[:-1]) / 2, np.maximum(np.diff(edges), 1)
-    weights = np.maximum(1 - np.abs(np.arange(bins)[:, None] - centres) / reach, 0)
-    return np.asarray(weights / weights.sum(axis=0).clip(1), dtype=np.float32)
+def in_rows(powers: Array, rate: int, edges: Array) -> Array:
+    """(columns, rows) power: a mean over each row's bins, or an interpolation where rows are finer than bins."""
+    places = edges * 2 * (powers.shape[1] - 1) / rate
+    centres, reach = (places[1:] + places[:-1]) / 2, np.maximum(np.diff(places), 1)
+    weights = np.maximum(1 - np.abs(np.arange(powers.shape[1])[:, None] - centres) / reach, 0)
+    return np.asarray(powers @ (weights / weights.sum(axis=0).clip(1)).astype(np.float32))
 
 
 def shades(powers: Array, edges: Array) -> Array:

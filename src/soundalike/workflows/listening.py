@@ -3,6 +3,8 @@
 import io
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import get_args
 
@@ -10,9 +12,10 @@ import numpy as np
 import soxr
 
 from soundalike.arrays import Array
-from soundalike.dsp.sonogram import PALETTE, Scale, band_edges, cell_powers, shades, window_size
+from soundalike.dsp.sonogram import PALETTE, Scale, band_edges, column_powers, in_rows, shades, window_size
 from soundalike.errors import require
 from soundalike.index import Recording
+from soundalike.index.files import Stamp
 from soundalike.io.audio import Clip, Decoder, PastTheEndError
 from soundalike.io.source import BLOCK
 from soundalike.io.wav import float_header
@@ -24,6 +27,7 @@ WHOLE_SAMPLES = 2**23
 """A stretch of up to this many samples, 3 minutes at 44.1 kHz, is drawn from all of them; a longer one from probes."""
 
 PROBES = 240
+PROBE_WINDOW = 1024
 PLAYING_RATE = 48_000
 LONGEST_PLAYED = 60.0
 LONGEST_MARKED = 180.0
@@ -62,27 +66,27 @@ def spectrogram(
         require(end > clip.start, f"{clip.path}: holds nothing after {clip.start:g} s")
         edges, length = band_edges(low, high, height, scale), (end - clip.start) * rate
         if length > WHOLE_SAMPLES:
-            return shades(_probed(decoder, clip, end, min(width, PROBES), edges), edges)
-        size = window_size(length / width, rate, edges)
-        samples = _padded(decoder, clip.start, end, size // 2)
-        return shades(cell_powers(samples, rate, width, edges, size), edges)
+            powers = _probed(replace(clip, end=end), min(width, PROBES), Stamp.of(clip.path))
+        else:
+            size = window_size(length / width, rate, edges)
+            powers = column_powers(_padded(decoder, clip.start, end, size // 2), width, size)
+    return shades(in_rows(powers, rate, edges), edges)
 
 
-def _probed(decoder: Decoder, clip: Clip, end: float, columns: int, edges: Array) -> Array:
-    """A column from one block of samples at each of many evenly spread times."""
-    rate, powers = decoder.rate, np.zeros((columns, len(edges) - 1), np.float32)
-    wanted = ((clip.start + (np.arange(columns) + 0.5) * (end - clip.start) / columns) * rate // BLOCK).astype(int)
+@lru_cache(32)
+def _probed(clip: Clip, columns: int, _: Stamp) -> Array:
+    """A column from one block of samples at each of many evenly spread times. It is kept until the file changes."""
+    times = np.linspace(clip.start, clip.end or 0, 2 * columns + 1)[1::2]
+    powers = np.zeros((columns, PROBE_WINDOW // 2 + 1), np.float32)
     can_seek = clip.seek_table is None or clip.seek_table.is_seekable
-    in_turn = enumerate(decoder.blocks())
-    for number in np.unique(wanted).tolist():
-        try:
+    with Decoder.of(clip) as decoder, suppress(PastTheEndError, StopIteration):
+        wanted, in_turn = (times * decoder.rate // BLOCK).astype(int), enumerate(decoder.blocks())
+        for number in np.unique(wanted).tolist():
             if can_seek:
-                block = next(decoder.blocks(number * BLOCK / rate))
+                block = next(decoder.blocks(number * BLOCK / decoder.rate))
             else:
                 block = next(block for at, block in in_turn if at == number)
-        except (PastTheEndError, StopIteration):
-            break
-        powers[wanted == number] = cell_powers(np.pad(block[: BLOCK // 2], 512), rate, 1, edges, 1024)
+            powers[wanted == number] = column_powers(np.pad(block[: BLOCK // 2], PROBE_WINDOW // 2), 1, PROBE_WINDOW)
     return powers
 
 

@@ -21,7 +21,7 @@ export function colourBy(scatter, by, { names, values }, select) {
   const isCaptioned = by !== "hour" && named.length <= CAPTIONED;
   const bySize = [...named].sort((a, b) => b.points.length - a.points.length);
   scatter.captions = isCaptioned
-    ? bySize.map(({ name, points }) => caption(scatter, points, name.replace(/^Cluster /, "")))
+    ? bySize.flatMap(({ name, points }) => caption(scatter, points, name.replace(/^Cluster /, "")))
     : [];
   scatter.draw();
 
@@ -66,6 +66,7 @@ function caption({ x, y }, points, text) {
   const sample = points.filter((_, at) => at % Math.ceil(points.length / 150) === 0);
   const near = (i) => sample.filter((j) => Math.hypot(x[i] - x[j], y[i] - y[j]) < 0.09);
   const densest = sample.map(near).reduce((best, each) => (each.length > best.length ? each : best));
+  if (densest.length < sample.length / 5) return []; // it is everywhere
   const mean = (along) => densest.reduce((sum, i) => sum + along[i], 0) / densest.length;
   const isSmall = points.length < 400;
   const top = Math.min(...densest.map((i) => y[i]));

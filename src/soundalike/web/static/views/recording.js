@@ -44,7 +44,10 @@ export async function recording(root, values, signal) {
     timeline.follow(time ?? (selection ? null : position));
   }
 
-  const sound = () => ({ audio, shift: slow, ...(selection ?? { start: position, end: seconds }) });
+  function sound() {
+    const start = position >= timeline.from && position < timeline.to ? position : timeline.from;
+    return { audio, shift: slow, ...(selection ?? { start, end: seconds }) };
+  }
 
   function seek(time) {
     const wasPlaying = player.isPlaying(playing);
@@ -87,7 +90,7 @@ export async function recording(root, values, signal) {
   }
 
   function stepEvent(step) {
-    const from = selection?.start ?? position - 1e-3;
+    const from = selection?.start ?? sound().start - 1e-3;
     const next = step > 0 ? events.find(({ start }) => start > from) : events.findLast(({ start }) => start < from);
     if (next) hear(next);
     else toast(timeline.length > LONGEST_MARKED ? "Zoom in to see events." : "No more events in view.");

@@ -1,0 +1,24 @@
+"""How well the clusters and the map keep to labelled collections, beside scikit-learn on the same vectors."""
+
+from harness import row, scratch_copy
+from sklearn.cluster import KMeans
+from sklearn.manifold import TSNE, trustworthiness
+from sklearn.metrics import adjusted_mutual_info_score
+
+import soundalike as sa
+from soundalike.workflows.grouping import group
+from soundalike.workflows.survey import Survey
+
+for name in ("esc10", "ambiences"):
+    with scratch_copy(name) as folder, sa.Index(folder) as index:
+        index.update("scene")
+        survey = Survey(index)
+        labels, vectors = group(index, survey, "label").values, survey.collection.signatures[:, 0]
+    count = survey.membership.max()
+    clusterings = survey.membership, KMeans(count, n_init=10, random_state=0).fit_predict(vectors)
+    ours, theirs = (adjusted_mutual_info_score(labels, each) for each in clusterings)
+    row(f"{name}: adjusted mutual information of {count} clusters", f"{ours:.2f}; k-means {theirs:.2f}")
+    ours, theirs = (
+        trustworthiness(vectors, each) for each in (survey.places, TSNE(random_state=0).fit_transform(vectors))
+    )
+    row(f"{name}: trustworthiness of the map", f"{ours:.3f}; scikit-learn's t-SNE {theirs:.3f}")
