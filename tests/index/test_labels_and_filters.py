@@ -60,6 +60,16 @@ def test_exported_labels_read_back(index, tmp_path, format, name):
     assert back[1] == LABELS[1]
 
 
+def test_an_export_never_costs_the_index_or_a_table_of_labels(index, cli, tmp_path):
+    with pytest.raises(sa.SoundalikeError, match="is an index"):
+        index.labels.export(index.path, "csv")
+    assert "is an index" in cli.error("distances", index.folder, "-o", index.path)
+    assert index.labels.remove(label.id for label in index.labels.all()) == LABELS
+    (tmp_path / "labels.csv").write_text("mine")
+    assert "no labels to export" in cli.error("labels", index.folder, "-o", tmp_path / "labels.csv")
+    assert (tmp_path / "labels.csv").read_text() == "mine"
+
+
 def test_tables_keep_text_as_text_and_raven_times_run_on(index, tmp_path):
     index.labels.export(tmp_path / "out.csv")
     index.labels.export(tmp_path / "out.txt")
@@ -122,6 +132,15 @@ def survey(tmp_path_factory):
 def test_filters(survey, where, times):
     hits = survey.search("untimed.wav", include_self=True, within=1e6, where=where)
     assert sorted(f"{hit.time:%m-%d %X%z}" if hit.time else f"at {hit.start}" for hit in hits) == times
+
+
+def test_a_span_and_a_folder_may_be_given_in_any_form(survey):
+    wanted = survey.search("untimed.wav", start=1, end=2, where=Filter(folder="south"))
+    assert wanted != survey.search("untimed.wav", where=Filter(folder="south"))
+    for query in (sa.Clip("untimed.wav"), sa.Hit("untimed.wav", 0, 4, 0)):
+        assert survey.search(query, start=1, end=2, where=Filter(folder=str(survey.folder / "south"))) == wanted
+    with pytest.raises(sa.SoundalikeError, match="not ndarray"):
+        survey.search(noise())
 
 
 def test_every_match_within_a_distance_is_counted_by_site_and_hour(survey, cli, tmp_path):

@@ -5,8 +5,8 @@ from encoders import encode
 from sounds import noise, write
 
 import soundalike as sa
-from soundalike.io.folders import find_audio
-from soundalike.io.output import check_destination
+from soundalike.io.folders import find_audio, find_inputs, subfolder_name
+from soundalike.io.output import check_destination, write_csv
 
 
 def test_audio_is_found_by_extension_or_content_and_litter_is_not(tmp_path):
@@ -28,3 +28,24 @@ def test_links_are_followed_once_and_loops_end(tmp_path):
     for name, target in links.items():
         (folder / name).symlink_to(target)
     assert find_audio(folder) == ["drive/b.wav", "lost.wav", "real/a.wav"]
+
+
+@pytest.mark.parametrize("typed", ["north/a", "./north/a/", "north\\a", "survey/north/a", "{root}/north/a"])
+def test_a_subfolder_may_be_typed_with_its_root(tmp_path, typed):
+    root = tmp_path / "survey"
+    (root / "survey/b").mkdir(parents=True)
+    assert subfolder_name(typed.format(root=root), root) == "north/a"
+    assert subfolder_name("survey/b", root) == "survey/b"
+    assert subfolder_name(str(root), root) == "."
+
+
+@pytest.mark.parametrize("inputs", [sa.Clip("a.wav"), noise(0.1), [3]])
+def test_inputs_that_are_not_paths_are_refused(inputs):
+    with pytest.raises(sa.SoundalikeError, match="give paths"):
+        find_inputs(inputs)
+
+
+def test_an_output_may_have_the_longest_name(tmp_path):
+    path = tmp_path / f"{'x' * 251}.csv"
+    write_csv(path, [["a"]])
+    assert list(tmp_path.iterdir()) == [path]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import soundalike as sa
 from soundalike.io.label_tables import parse_labels
-from soundalike.io.labels import Label, listed_files, read_labels
+from soundalike.io.labels import Label, folder_labels, listed_files, read_labels
 
 FILES = ["audio/fold1/a.wav", "audio/fold2/b.WAV", "north/1.wav", "south/1.wav"]
 A, B = FILES[:2]
@@ -38,6 +38,9 @@ def labels(tmp_path):
         ("audio/fold1/a.wav\tpark", Label(A, "park")),
         ("a.wav\tstreet\t1.5\t2.25\towl\nb.wav\tstreet", OWL),
         ("a.wav\t1.5\t2.25\towl", OWL),
+        ("a.wav\towl\t1.5\t2.25", OWL),
+        ("a.wav\t1.5\t2.25\t", Label(A, "", start=1.5, end=2.25)),
+        ("a.wav\t3\t100", Label(A, "3", "100")),
         ("filename\tonset\toffset\tevent_label\na.wav\t1.5\t2.25\towl\nb.wav\t\t\t", OWL),
         ("file,start,end,label\na.flac,0:01.5,0:00:02.25,owl", OWL),
         ("\ufeffSurvey 2019;;;\r\n\r\n File ;Start;End;LABEL\r\n;;;\r\naudio\\fold1\\A.wav;1,5;2,25;owl\r\n", OWL),
@@ -90,11 +93,39 @@ def test_named_columns_and_lists(labels, tmp_path):
         ("file,place,kind\na.wav,wood,owl", "--column label=NAME"),
         ("Datei,Ort,Art\na.wav,Wald,Eule", "needs a header row"),
         ("1\t2\towl", "--recording"),
+        ("n/a\t2\towl\n3\t4\towl", "line 1: should begin"),
     ],
 )
 def test_what_is_unclear_is_refused(labels, text, message):
     with pytest.raises(sa.SoundalikeError, match=message):
         labels(text)
+
+
+def test_one_name_in_several_spellings_is_one_class(labels):
+    names = ["Café noise", "café noise", "café noise", "cafe\u0301\u00a0 NOISE", "a", "A"]
+    found = labels("file,label\n" + "\n".join(f"a.wav,{name}" for name in names))
+    assert [each.label for each in found] == [*["café noise"] * 4, "a", "A"]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"bus/1.wav": ("bus", None, None), "train/old/2.wav": ("train", None, None), "3.wav": None},
+        {"owl/1.wav": ("owl", None, None), "owl/young/2.wav": ("owl", None, None)},
+        {"audio/dog/1.wav": ("dog", None, None), "audio/rain/2.wav": ("rain", None, None)},
+        {"Train/dog/1.wav": ("dog", "train", None), "val/train/2.wav": ("train", "val", None), "test/3.wav": None},
+        {"audio/fold1/dog/1.wav": ("dog", None, "fold1"), "audio/fold2/rain/2.wav": ("rain", None, "fold2")},
+    ],
+)
+def test_subfolders_give_labels_splits_and_folds(tmp_path, expected):
+    found = {each.file: (each.label, each.split, each.fold) for each in folder_labels(tmp_path, list(expected))}
+    assert {file: found.get(file) for file in expected} == expected
+
+
+@pytest.mark.parametrize("files", [["train/1.wav", "test/2.wav"], ["audio/fold1/1.wav", "audio/fold2/2.wav"]])
+def test_splits_and_folds_are_never_classes(tmp_path, files):
+    with pytest.raises(sa.SoundalikeError, match="no labels"):
+        folder_labels(tmp_path, files)
 
 
 def test_real_annotations(data):

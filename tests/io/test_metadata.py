@@ -4,7 +4,7 @@ import pytest
 from encoders import chunk, encode, wav_bytes
 from hypothesis import given
 from hypothesis import strategies as st
-from sounds import noise
+from sounds import noise, write
 
 import soundalike as sa
 from soundalike.io.audio import Clip, Decoder, read
@@ -87,6 +87,13 @@ def test_a_deployment_table_as_excel_saves_it(tmp_path):
     table.write_text("folder,site,timezone\na,A,Mars/Olympus\n")
     with pytest.raises(sa.SoundalikeError, match="line 2: 'Mars/Olympus' is not a time zone"):
         read_deployments(table, tmp_path)
+
+
+def test_deployment_folders_are_matched_as_typed_or_else_named(tmp_path, cli):
+    root = write(tmp_path / "survey/Fore\u0302t/card/a.wav", noise(0.1)).parents[2]
+    (root / "deployments.csv").write_text("folder,site\nsurvey/forêt,Wood\nnroth,Ridge\n.,Rest\n", encoding="utf-8")
+    assert sa.Index(root).deployments.describe("Fore\u0302t/card/a.wav", Metadata())[1] == "Wood"
+    assert "hold no recordings: nroth." in cli.ok("status", root).stderr
 
 
 @given(st.sampled_from([b"guan", b"LIST", b"bext"]), st.integers(0, 130), st.binary(max_size=8), st.booleans())

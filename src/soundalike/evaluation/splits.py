@@ -8,13 +8,9 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.io.labels import Label
+from soundalike.io.label_tables import SPLITS, TEST_SPLITS, VALIDATION_SPLITS, Label
 
 FOLDS = 5
-
-_TRAIN = {"train", "training", "dev", "development"}
-_TEST = {"test", "testing", "eval", "evaluate", "evaluation"}
-_VALIDATION = {"val", "valid", "validate", "validation"}
 
 
 @dataclass(frozen=True)
@@ -36,9 +32,9 @@ def numbered(values: Iterable[Hashable]) -> Array:
 def given_splits(labels: Sequence[Label], groups: Array) -> Splits | None:
     """The train and test sets that the labels name, or else their folds."""
     named = {label.split for label in labels}
-    tested = _TEST if named & _TEST else _VALIDATION
+    tested = TEST_SPLITS if named & TEST_SPLITS else VALIDATION_SPLITS
     if named & tested:
-        for other in sorted(named - _TRAIN - _TEST - _VALIDATION - {None}, key=str):
+        for other in sorted(named - SPLITS - {None}, key=str):
             require(False, f"the split {other!r} is none of train, validation and test")
         test = np.array([label.split in tested for label in labels])
         (pair,), notices = _kept_apart([test], groups)

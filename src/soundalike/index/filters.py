@@ -1,17 +1,18 @@
 """Limit a search to some folders, sites, dates, times of day or labels."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.index.recordings import Recording
+from soundalike.io.folders import subfolder_name
 from soundalike.io.labels import Label
 from soundalike.similarity.collection import Collection
 
@@ -36,13 +37,17 @@ class Filter:
         return any(vars(self).values())
 
     def allows(
-        self, collection: Collection, recordings: Mapping[str, Recording], labels: Callable[[], Sequence[Label]]
+        self,
+        collection: Collection,
+        recordings: Mapping[str, Recording],
+        labels: Callable[[], Sequence[Label]],
+        root: Path,
     ) -> Array:
         """Whether each of a collection's segments passes."""
         each_file = [recordings.get(file) or Recording(file) for file in collection.files]
         allowed = np.ones(len(collection.spans), bool)
         if self.folder:
-            allowed &= _in_folders(collection.files, _values(self.folder))[collection.recordings]
+            allowed &= _in_folders(collection.files, _values(self.folder), root)[collection.recordings]
         if self.site:
             sites = _known("site", self.site, (each.site for each in recordings.values()))
             allowed &= np.array([each.site in sites for each in each_file])[collection.recordings]
@@ -73,10 +78,10 @@ def _known(what: str, condition: str | Sequence[str], names: Iterable[str | None
     return {name for name in known if name.casefold() in map(str.casefold, _values(condition))}
 
 
-def _in_folders(files: Sequence[str], folders: Sequence[str]) -> Array:
+def _in_folders(files: Sequence[str], folders: Sequence[str], root: Path) -> Array:
     inside = np.zeros(len(files), bool)
     for folder in folders:
-        prefix = (posixpath.normpath(folder.replace("\\", "/")) + "/").removeprefix("./")
+        prefix = f"{subfolder_name(folder, root)}/".removeprefix("./")
         matches = [f"{file}/".startswith(prefix) for file in files]
         if not any(matches):
             raise unknown("folder", folder, {file.partition("/")[0] for file in files if "/" in file})

@@ -73,7 +73,9 @@ class Labels:
 
     def export(self, path: str | os.PathLike[str], format: str | None = None) -> list[Path]:
         """Write all labels as "csv", "raven", "audacity" or "clips", and return the files written."""
-        return export_labels(self._index, self.all(), path, format)
+        labels = self.all()
+        require(labels or not os.path.isfile(path), f"{path}: was left as it is, as the index has no labels to export")
+        return export_labels(self._index, labels, path, format)
 
 
 def follow_recordings(database: Database) -> None:

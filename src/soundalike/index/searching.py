@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -149,7 +149,7 @@ class SearchableFolder(IndexedFolder):
         """Which segments pass a filter and lie outside the file `without`."""
         allowed = np.ones(len(collection.spans), bool)
         if where:
-            allowed = where.allows(collection, self.recordings(), self.labels.known)
+            allowed = where.allows(collection, self.recordings(), self.labels.known, self.folder)
         if without in collection.files:
             allowed &= collection.recordings != collection.files.index(without)
         return allowed
@@ -175,8 +175,13 @@ class SearchableFolder(IndexedFolder):
         self, query: Query, start: float | None = None, end: float | None = None, channel: int | None = None
     ) -> Clip:
         if isinstance(query, Hit):
-            return self.locate(Clip(self.folder.absolute() / query.file, query.start, query.end))
-        return self.locate(query if isinstance(query, Clip) else Clip(query, start or 0.0, end, channel))
+            query = Clip(self.folder.absolute() / query.file, query.start, query.end)
+        require(
+            isinstance(query, str | os.PathLike | Clip), f"search with a path, Clip or Hit, not {type(query).__name__}"
+        )
+        given: dict[str, Any] = {"start": start, "end": end, "channel": channel}
+        clip = query if isinstance(query, Clip) else Clip(query)
+        return self.locate(replace(clip, **{name: value for name, value in given.items() if value is not None}))
 
     def _analysed(self, clip: Clip, method: Method) -> Analysis:
         """One segment, or several if the clip is long."""

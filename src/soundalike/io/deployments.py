@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, timedelta, timezone, tzinfo
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from soundalike.errors import SoundalikeError, require
+from soundalike.io.folders import folded, subfolder_name
 from soundalike.io.metadata import Metadata, name_metadata
 from soundalike.io.tables import Numbers, at_line, find_columns, pick, read_table
 
@@ -38,7 +39,7 @@ class Deployment(NamedTuple):
 
 class Deployments:
     def __init__(self, rows: Iterable[Deployment] = ()) -> None:
-        self._rows = {row.folder.casefold(): row for row in rows}
+        self._rows = {folded(row.folder): row for row in rows}
 
     def describe(self, file: str, embedded: Metadata) -> tuple[Metadata, str | None]:
         """All that is known of a recording, with its time in the site's zone, and its site."""
@@ -50,8 +51,17 @@ class Deployments:
             time = time.replace(tzinfo=time_zone(clock or "UTC"))
         return known._replace(time=time.astimezone(time_zone(row.zone)) if time and row.zone else time), row.site
 
+    def unused(self, files: Iterable[str]) -> list[str]:
+        """The folders of those rows that describe none of `files`, and so may be misspelt."""
+        used = (
+            {parent.as_posix() for file in files for parent in PurePosixPath(folded(file)).parents}
+            if self._rows
+            else ()
+        )
+        return [row.folder for name, row in self._rows.items() if name and name not in used]
+
     def _row_of(self, file: str) -> Deployment:
-        folder = file.casefold()
+        folder = folded(file)
         while self._rows and folder:
             folder = posixpath.dirname(folder)
             if folder in self._rows:
@@ -70,9 +80,7 @@ def read_deployments(path: Path, root: Path) -> list[Deployment]:
         with at_line(path, row.line):
             require(not any(row.cells[len(rows[0].cells) :]), "has more cells than the header")
             require("folder" in cells, "names no folder; write . for the whole collection")
-            folder = posixpath.normpath(cells["folder"].replace("\\", "/"))
-            if Path(folder).is_relative_to(root.absolute()):
-                folder = Path(folder).relative_to(root.absolute()).as_posix()
+            folder = subfolder_name(cells["folder"], root)
             latitude, longitude = (number(cells[role]) if role in cells else None for role in ("latitude", "longitude"))
             require(abs(latitude or 0) <= 90 and abs(longitude or 0) <= 180, "its position is not in degrees")
             zones = cells.get("zone"), cells.get("clock")

@@ -108,6 +108,7 @@ def _write_audacity(labels: Sequence[Label], recordings: dict[str, Audio], path:
             len(tracks) <= 1, f"{path}: Audacity labels are of one recording, and these of {len(tracks)}; name a folder"
         )
         return [_write_lines(path, next(iter(tracks.values()), []))]
+    path.mkdir(parents=True, exist_ok=True)
     for file in tracks:
         (path / file).parent.mkdir(parents=True, exist_ok=True)
     return [_write_lines(path / f"{file}.txt", tracks[file]) for file in sorted(tracks)]

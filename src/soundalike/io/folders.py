@@ -1,11 +1,17 @@
 """Find the recordings in a folder."""
 
 import os
+import posixpath
 import re
+import unicodedata
 from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 from soundalike.errors import SoundalikeError, require
+
+Inputs: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _EXTENSIONS = "wav wave bwf rf64 w64 flac ogg oga opus mp3 m4a mp4 aac aif aiff aifc webm mka caf au wma wv ape amr ac3"
 AUDIO_SUFFIXES = frozenset(f".{extension}" for extension in _EXTENSIONS.split())
@@ -51,6 +57,36 @@ def find_audio(folder: Path) -> list[str]:
                 (waiting.append if is_link else waiting.appendleft)(f"{prefix}{entry.name}/")
     require(found, f"{folder}: holds no audio files")
     return sorted(found)
+
+
+def find_inputs(inputs: Inputs) -> dict[str, Path]:
+    """Each recording among some files and folders, once, named relative to the folder if that is the only input."""
+    given = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
+    require(given, "name at least one file or folder")
+    found: dict[Path, str] = {}
+    for each in given:
+        require(isinstance(each, str | os.PathLike), f"give paths of files or folders, not {type(inputs).__name__}")
+        path = Path(each)
+        require(path.exists(), f"{path}: no such file or folder")
+        for name in find_audio(path) if path.is_dir() else [""]:
+            shown = name if name and len(given) == 1 else (path / name).as_posix()
+            found.setdefault(Path(os.path.abspath(path / name)), shown)
+    return {file: path for path, file in found.items()}
+
+
+def subfolder_name(text: str, root: Path) -> str:
+    """The path within `root` of a folder that was typed with or without the end, or all, of `root`'s own path."""
+    path, top = Path(posixpath.normpath(text.replace("\\", "/"))), Path(os.path.abspath(root)).parts
+    if path.is_absolute() or not os.path.exists(root / path):
+        for count in range(len(top), 0, -1):
+            if path.parts[:count] == top[-count:]:
+                return Path(*path.parts[count:]).as_posix()
+    return path.as_posix()
+
+
+def folded(name: str) -> str:
+    """A name without its case, and with accents stored one way. macOS stores them in another."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _identity(folder: Path) -> object:

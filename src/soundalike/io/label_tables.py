@@ -27,6 +27,11 @@ _USUAL = {
 COLUMNS = {role: names.split() for role, names in _USUAL.items()}
 """The usual names of each column, the likeliest first."""
 
+TRAIN_SPLITS = frozenset(("train", "training", "dev", "development"))
+TEST_SPLITS = frozenset(("test", "testing", "eval", "evaluate", "evaluation"))
+VALIDATION_SPLITS = frozenset(("val", "valid", "validate", "validation"))
+SPLITS = TRAIN_SPLITS | TEST_SPLITS | VALIDATION_SPLITS
+
 _RAVEN = {"selection": ["selection"], "offset": ["fileoffsets", "fileoffset"]}
 _RAVEN_OWN = ("selection", "view", "channel", "begin", "end", "fileoffset", "delta")
 _NUMERIC = ("start", "end", "low", "high", "offset")
@@ -89,7 +94,9 @@ def parse_labels(path: Path, named: Mapping[str, str] | None = None, *, names_on
         # A header that we do not know must not pass for a title, or its columns would be taken in the wrong order.
         width = len(rows[0].cells)
         above = read_table(path, lambda cells: len(cells) == width and all(cells))[:1] if width > 2 else []
-        require(not above or above[0].line >= rows[0].line, no_header)
+        if above and above[0].line < rows[0].line:
+            require(any(map(is_number, above[0].cells)), no_header)
+            rows = above + rows  # it is no header but a faulty row, which the error should name
         records = _list_records(path, rows)
     number = Numbers(record[role] for record in records.values() for role in _NUMERIC if role in record)
     labels = {}
@@ -176,8 +183,17 @@ def _list_columns(cells: list[str]) -> dict[str, int]:
     for at in (1, 2):  # a scene's name may stand before the times
         if _is_span(cells, at) and any(cells[at + 2 :]):
             return {"file": 0, "start": at, "end": at + 1, "label": at + 2}
+    # Whole numbers could be a class, a group or a fold. Decimals are times.
+    if _is_span(cells, 1) and _has_decimals(cells[1:3]):
+        return {"file": 0, "start": 1, "end": 2}
+    if _is_span(cells, 2) and _has_decimals(cells[2:4]):
+        return {"file": 0, "label": 1, "start": 2, "end": 3}
     return {"file": 0, "label": 1, "group": 2} if any(cells[1:]) else {"file": 0}
 
 
 def _is_span(cells: list[str], at: int) -> bool:
     return len(cells) > at + 1 and is_number(cells[at]) and is_number(cells[at + 1])
+
+
+def _has_decimals(cells: list[str]) -> bool:
+    return any(re.search("[.,:]", cell) for cell in cells)

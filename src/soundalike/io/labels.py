@@ -3,17 +3,16 @@
 import os
 import posixpath
 import re
-import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from soundalike.errors import SoundalikeError, require
-from soundalike.io.folders import AUDIO_SUFFIXES
+from soundalike.io.folders import AUDIO_SUFFIXES, folded
+from soundalike.io.label_tables import SPLITS, parse_labels
 from soundalike.io.label_tables import Label as Label
-from soundalike.io.label_tables import parse_labels
 from soundalike.io.tables import at_line
 
 Tables: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -37,9 +36,25 @@ def folder_labels(
         labels = [label for label in read_labels(folder, files, table, columns, recording) if label.label]
         require(labels, f"{table}: holds no labels")
         return labels
-    labels = [Label(file, file.split("/")[0]) for file in files if "/" in file]
+    labels = _subfolder_labels(files)
     require(labels, f"{folder}: no labels; give a file,label table with --labels, or a subfolder for each label")
     return labels
+
+
+def _subfolder_labels(files: Sequence[str]) -> list[Label]:
+    """Labels from the first level of folders that is not of splits, of folds, or one folder around the rest."""
+    labels = {Label(file, ""): file.split("/")[:-1] for file in files}
+    while labels := {label: folders for label, folders in labels.items() if folders}:
+        names = {folders[0].casefold() for folders in labels.values()}
+        if len(names) > 1 and names <= SPLITS:
+            labels = {replace(label, split=folders[0].casefold()): folders[1:] for label, folders in labels.items()}
+        elif all(re.fullmatch(r"fold[-_ ]?[0-9]+", name) for name in names):
+            labels = {replace(label, fold=folders[0]): folders[1:] for label, folders in labels.items()}
+        elif len(names) == 1 and all(folders[1:] for folders in labels.values()):
+            labels = {label: folders[1:] for label, folders in labels.items()}
+        else:
+            break
+    return [replace(label, label=folders[0]) for label, folders in labels.items()]
 
 
 def read_labels(
@@ -60,7 +75,22 @@ def read_labels(
             with at_line(path, line):
                 name = label.file or recording
                 labels.append(replace(label, file=finder.find(name, path) if name else finder.namesake(path)))
-    return labels
+    return _spelt_alike(labels)
+
+
+def _spelt_alike(labels: list[Label]) -> list[Label]:
+    """Names that differ only in case or spacing get their commonest spelling, so that they are one class."""
+
+    def key(name: str) -> str:
+        name = " ".join(name.split())
+        return folded(name) if len(name) > 2 else name  # in codes for syllables, "a" and "A" are two sounds
+
+    usual: dict[str, str] = {}
+    counts = Counter(label.label for label in labels)
+    spelling = {name: usual.setdefault(key(name), name) for name, _ in counts.most_common()}
+    return [
+        each if spelling[each.label] == each.label else replace(each, label=spelling[each.label]) for each in labels
+    ]
 
 
 def listed_files(folder: Path, files: Sequence[str], table: Tables) -> list[str]:
@@ -147,6 +177,6 @@ class FileFinder:
 
 def _parts(path: str) -> list[str]:
     """A path's names, without case or an audio extension."""
-    path = unicodedata.normalize("NFC", path).casefold()
+    path = folded(path)
     stem, suffix = posixpath.splitext(path)
     return (stem if suffix in AUDIO_SUFFIXES else path).split("/")

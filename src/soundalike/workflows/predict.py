@@ -14,12 +14,12 @@ from soundalike.errors import SoundalikeError, require
 from soundalike.index.parts import Outcome, Part, failed, run_part
 from soundalike.io import exports
 from soundalike.io.audio import Clip
+from soundalike.io.folders import Inputs, find_inputs
 from soundalike.io.labels import Label
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity.analysis import ITEMS, Analysis, Cutting
 from soundalike.workflows.by_recording import by_recording
 from soundalike.workflows.detector import Detector, Found, Run, detect_part
-from soundalike.workflows.feature_export import Inputs, _recordings
 from soundalike.workflows.model import Classifier, Model, Prediction, items_of
 from soundalike.workflows.model import load_model as load_model
 
@@ -87,7 +87,7 @@ def predict(
     """
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
     require(isinstance(model, Classifier | Detector), "give a model file, or the `model` of what `train` returned")
-    clips = {file: Clip(str(path), channel=channel) for file, path in _recordings(inputs).items()}
+    clips = {file: Clip(str(path), channel=channel) for file, path in find_inputs(inputs).items()}
     if isinstance(model, Classifier):
         found = _classify(model, clips, ITEMS if segment is None else Cutting(segment), smooth, jobs, progress)
     else:

@@ -61,6 +61,7 @@ def search(
     require(destination or not format, "--format needs --output")
     where = Filter(*(choices.pop(name) for name in ("in_folder", "site", "date", "hours", "label")))
     require(query or not (explain or explain_to), "--explain needs a QUERY")
+    require(not counts or not (explain or explain_to), "--counts lists no hits for --explain to explain")
     choices |= {name: [listening.clip(text) for text in choices[name]] for name in ("like", "unlike")}
     with Index(folder, index_path) as index:
         hits = index.search(query, where=where, **choices)

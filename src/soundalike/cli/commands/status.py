@@ -16,7 +16,10 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
 
     with Index(folder, index_path) as index:
         files, missing = index.status(), index.missing()
+        unused = index.deployments.unused(each.file for each in files)
         methods = index.store.methods() if index.exists else []
+    if unused:
+        output.notice(f"The deployment table names folders that hold no recordings: {', '.join(unused)}.")
     if as_json:
         output.print_json(files)
         return
