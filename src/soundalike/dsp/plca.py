@@ -80,15 +80,16 @@ def _moved_back(values: Array, shape: tuple[int, ...]) -> Array:
 
 def _follow_states(activations: Array, transitions: Array, firsts: Array) -> Array:
     """Share each component's activity among its states by their posterior, and count the moves between them."""
-    flat: Array = activations.reshape(-1, activations.shape[-1])
-    by_state = (flat @ np.ones(flat.shape[1], flat.dtype)).reshape(activations.shape[:-1])
-    every_state = np.ones(by_state.shape[-1], flat.dtype)
+    *_, states, shifts = activations.shape
+    flat = activations.reshape(-1, shifts)
+    by_state = (flat @ np.ones(shifts, flat.dtype)).reshape(activations.shape[:-1])
+    every_state = np.ones(states, flat.dtype)
     activity = by_state @ every_state
     shares = by_state / activity[..., None]
     posterior, moves = state_posteriors(shares, transitions, firsts, activity)
     factors = ((posterior.astype(flat.dtype) + FLOOR) / shares) ** SHARPNESS
     factors /= ((factors * shares) @ every_state)[..., None]
-    flat *= factors.reshape(-1, 1) @ np.ones((1, flat.shape[1]), flat.dtype)  # NumPy is slow along a short last axis
+    flat *= factors.reshape(-1, 1) @ np.ones((1, shifts), flat.dtype)  # NumPy is slow along a short last axis
     return np.asarray(moves + 1e-3 * moves.mean(axis=(1, 2), keepdims=True) + FLOOR)
 
 
