@@ -57,6 +57,11 @@ def test_a_long_stretch_is_drawn_from_probes(tmp_path, monkeypatch, table):
     assert loud[[0, -1]] == pytest.approx([10, 14], abs=1)
 
 
+def test_a_dc_offset_draws_no_line_at_the_ends(tmp_path):
+    picture = spectrogram(Clip(write(tmp_path / "a.wav", noise(2, amplitude=1e-3) + 0.2)), 400, 100)
+    assert picture[:, [0, -1]].mean(axis=0).max() < 1.1 * picture.mean()
+
+
 def test_silence_is_dark(tmp_path):
     assert not spectrogram(Clip(write(tmp_path / "a.wav", np.zeros(100))), 50, 20).any()
 

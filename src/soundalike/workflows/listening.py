@@ -86,15 +86,15 @@ def _probed(clip: Clip, columns: int, _: Stamp) -> Array:
                 block = next(decoder.blocks(number * BLOCK / decoder.rate))
             else:
                 block = next(block for at, block in in_turn if at == number)
-            powers[wanted == number] = column_powers(np.pad(block[: BLOCK // 2], PROBE_WINDOW // 2), 1, PROBE_WINDOW)
+            powers[wanted == number] = column_powers(np.resize(block, BLOCK // 2), 1, PROBE_WINDOW)
     return powers
 
 
 def _padded(decoder: Decoder, start: float, end: float, margin: int) -> Array:
-    """A stretch and `margin` samples on each side, with silence beyond the recording's ends."""
+    """A stretch and `margin` samples on each side, with silence beyond the recording's ends, at its DC offset."""
     first, last = round(start * decoder.rate) - margin, round(end * decoder.rate) + margin
     samples = np.concatenate(list(decoder.blocks(max(first, 0) / decoder.rate, last / decoder.rate)))
-    return np.pad(samples, (max(-first, 0), max(0, last - max(first, 0) - len(samples))))
+    return np.pad(samples, (max(-first, 0), max(0, last - max(first, 0) - len(samples))), "edge")
 
 
 def as_png(picture: Array) -> bytes:
