@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from soundalike.workflows.feature_plot import plot as plot
     from soundalike.workflows.model import load_model as load_model
     from soundalike.workflows.predict import predict as predict
+    from soundalike.workflows.survey import Survey as Survey
     from soundalike.workflows.train import train as train
 
 __version__ = "0.1.0"
@@ -42,6 +43,7 @@ _HOMES = {
     "Node": "graph",
     "Result": "graph",
     "SoundalikeError": "errors",
+    "Survey": "workflows.survey",
     "distances": "workflows.distances",
     "evaluate": "workflows.evaluate",
     "export_features": "workflows.feature_export",
@@ -55,6 +57,8 @@ _HOMES = {
     "train": "workflows.train",
 }
 
+__all__ = ["features", *_HOMES]
+
 
 def __getattr__(name: str) -> Any:
     if name in ("features", "learn"):
@@ -66,4 +70,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HOMES, "features", "learn", "__version__"])
+    return sorted([*__all__, "learn", "__version__"])

@@ -166,7 +166,10 @@ def _until_a_worker_dies(
             if not running:
                 return []
             for future in _finished(running, stop):
-                if isinstance(future.exception(), lost):
+                if "un-serialize" in str(error := future.exception()) and isinstance(error, BrokenExecutor):
+                    cause = str(error.__cause__).strip('"\n').splitlines()[-1]
+                    raise SoundalikeError(f"a worker cannot load the job ({cause}); define it in a module")
+                if isinstance(error, lost):
                     return list(chain(*running.values()))
                 bundle, (outcomes, seconds) = running.pop(future), future.result()
                 size = BUNDLE if seconds < QUICK * len(bundle) else 1

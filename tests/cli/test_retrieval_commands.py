@@ -107,3 +107,18 @@ def test_help_imports_nothing_heavy():
     run = subprocess.run([sys.executable, "-X", "importtime", "-m", "soundalike", "-h"], capture_output=True, text=True)
     assert "search" in run.stdout
     assert "numpy" not in run.stderr
+
+
+def test_a_default_search_imports_no_slow_library(cli, scenes):
+    cli.ok("index", scenes, "-j", 1)
+    search = [sys.executable, "-X", "importtime", "-m", "soundalike", "search", scenes, "bells/0.wav"]
+    run = subprocess.run(search, capture_output=True, text=True, check=True)
+    assert not {"scipy", "numba", "sklearn", "matplotlib"} & set(run.stderr.split())
+
+
+def test_a_job_that_workers_cannot_load_says_so(tmp_path):
+    script = "from functools import cache\nfrom soundalike.parallel import in_processes\n"
+    script += "@cache\ndef double(x): return 2 * x\nlist(in_processes(lambda x: double(x), [1, 2], jobs=2))"
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "cannot load the job" in run.stderr.splitlines()[-1]
+    assert "double" in run.stderr.splitlines()[-1]

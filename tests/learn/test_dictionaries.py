@@ -207,8 +207,8 @@ def shifted_clips():
 def test_a_supervector_is_the_shift_of_each_mean():
     clips, centres, _ = shifted_clips()
     model = learn.Supervectors(2, relevance=50).fit(clips)
-    order = np.argsort(-model.mixture_[:, 1])
-    moves = model.transform(clips).reshape(80, 2, 4) * np.sqrt(2 * model.mixture_[:, 5:]) * model.spread_
+    order = np.argsort(-model.mixture_.means_[:, 0])
+    moves = model.transform(clips).reshape(80, 2, 4) * np.sqrt(2 * model.mixture_.covariances_) * model.spread_
     np.testing.assert_allclose(moves[:, order], (centres - centres.mean(axis=0)) / 2, atol=0.3)
 
 

@@ -1,6 +1,7 @@
 """The command line. Each module of `commands` holds the command of the same name."""
 
 import sys
+import warnings
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -46,4 +47,5 @@ def soundalike() -> None:
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    warnings.filterwarnings("ignore", "Glyph ")  # a name in a script that the figures' font lacks
     soundalike(prog_name="soundalike")

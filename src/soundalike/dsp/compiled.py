@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -34,7 +35,9 @@ class compiled(Generic[Arguments, Outcome]):
         import numba
         from numba.core import event
 
-        dispatcher = numba.njit(cache=True, nogil=True, fastmath={*self._arithmetic}, error_model="numpy")(self.py_func)
+        dispatcher = numba.njit(nogil=True, fastmath={*self._arithmetic}, error_model="numpy")(self.py_func)
+        with suppress(RuntimeError):  # a read-only install with no home has nowhere to keep compiled code
+            dispatcher.enable_caching()
         name = self.py_func.__name__.strip("_")
 
         class Notice(event.Listener):  # type: ignore[misc]

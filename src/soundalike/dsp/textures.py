@@ -66,12 +66,29 @@ def mel_zones(hz: Array, low: float, high: float, count: int) -> Array:
 
 def octave_power(rows: Array, rate: float, lowest: float, count: int) -> Array:
     """(count, columns): mean square of `rows` in overlapping octaves from `lowest` Hz. The outer two are open."""
-    from scipy.fft import next_fast_len, rfft
-
-    size = next_fast_len(len(rows) + round(2 * rate / lowest), real=True)
-    spectra = rfft(np.ascontiguousarray(rows.T), size)
-    power = spectra.real**2 + spectra.imag**2
+    size = fast_size(len(rows) + round(2 * rate / lowest))
+    power = power_spectra(np.ascontiguousarray(rows.T), size)
     return np.asarray(_octave_weights(size, rate / lowest, count) @ power.T * (2 / (size * len(rows))))
+
+
+# These three stand in for scipy.fft, whose import would take a third of a search's time.
+@lru_cache(maxsize=1024)
+def fast_size(least: int) -> int:
+    """The first size from `least` that has no prime factor above 5."""
+    return next(size for size in range(least, 2 * least + 1) if pow(30, 40, size) == 0)
+
+
+def power_spectra(signals: Array, size: int) -> Array:
+    """Squared magnitudes of the FFT along the last axis."""
+    spectra = np.fft.rfft(signals, size, norm="forward") * size  # NumPy's unscaled transform leaves float32
+    return np.asarray(spectra.real**2 + spectra.imag**2)
+
+
+def inverse_spectra(spectra: Array, size: int) -> Array:
+    """The inverse FFT along the last axis, of real spectra that may stop short."""
+    whole = np.zeros((len(spectra), size // 2 + 1), np.complex64)  # any other type or length is several times slower
+    whole.real[:, : spectra.shape[1]] = spectra[:, : whole.shape[1]]
+    return np.fft.irfft(whole, size)
 
 
 @lru_cache(maxsize=32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.textures import blur, mel_zones, octave_power, zones
+from soundalike.dsp.textures import blur, inverse_spectra, mel_zones, octave_power, zones
 from soundalike.errors import require
 from soundalike.features.bands import band_limits
 from soundalike.features.level_summaries import NEPER, block_columns, flat
@@ -38,8 +38,6 @@ def tonality(spectrum: Node, weights: Node, *, seconds: float | None = None) -> 
     periods = np.rint(size * spacing / PITCHES).astype(int)
 
     def compute(rows: Block, shares: Array) -> Array:
-        from scipy.fft import irfft
-
         rows = rows * (gain / max(rows.max(), TINY))
         loud = shares * rows.sum(axis=1) + TINY
         loud /= loud.sum()
@@ -49,8 +47,8 @@ def tonality(spectrum: Node, weights: Node, *, seconds: float | None = None) -> 
         lines = np.square(shares @ detail) @ regions + 0.003
         # Windows overlap fourfold by default, so every second frame says nearly all.
         loud = np.add.reduceat(loud, np.arange(0, len(loud), 2))
-        peaks = np.maximum.reduceat(irfft(detail[::2, :span], size)[:, : periods[-1]], periods[:-1], axis=1)
-        echoes = irfft(rows[::2, : size // 2], size)
+        peaks = np.maximum.reduceat(inverse_spectra(detail[::2, :span], size)[:, : periods[-1]], periods[:-1], axis=1)
+        echoes = inverse_spectra(rows[::2, : size // 2], size)
         harmony = echoes[:, periods[1] : periods[-1]].max(axis=1) / (echoes[:, 0] + TINY)
         mean = loud @ harmony
         summary = [mean, np.sqrt(loud @ (harmony - mean) ** 2), np.log(abs(loud @ peaks.max(axis=1)) + 1e-3)]

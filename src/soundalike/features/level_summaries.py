@@ -9,7 +9,17 @@ from soundalike.arrays import Array
 from soundalike.dsp import images
 from soundalike.dsp.filterbanks import cosines
 from soundalike.dsp.summaries import quantiles
-from soundalike.dsp.textures import band_smoother, blur, equal_zones, octave_power, octaves_of_change, zones
+from soundalike.dsp.textures import (
+    band_smoother,
+    blur,
+    equal_zones,
+    fast_size,
+    inverse_spectra,
+    octave_power,
+    octaves_of_change,
+    power_spectra,
+    zones,
+)
 from soundalike.errors import require
 from soundalike.features.saliency import TINY, background, weighted_pool
 from soundalike.graph import Block, Node, feature
@@ -112,8 +122,6 @@ def fluctuation(levels: Node, weights: Node, *, seconds: float | None = None) ->
     lags = np.ceil(np.array([0.035, 0.07, 0.14, 0.28, 0.56, 1.12, 3]) * rate).astype(int)
 
     def compute(rows: Block, shares: Array) -> Array:
-        from scipy.fft import irfft, next_fast_len, rfft
-
         loudness = np.exp((rows - rows.max()) * (0.3 * NEPER)) @ coarse
         if shares.min() == shares.max():  # a whole scene, whose start and end are not events
             envelope = loudness - background(loudness, rate)
@@ -121,9 +129,9 @@ def fluctuation(levels: Node, weights: Node, *, seconds: float | None = None) ->
             envelope = loudness * (shares / shares.max())[:, None] ** 0.25
         power = octave_power(envelope, rate, 0.5, 7)
         power = np.log(power / (power.sum(axis=0).mean() + 1e-12) + 1e-4)
-        size = next_fast_len(len(rows) + lags[-1], real=True)
+        size = fast_size(len(rows) + int(lags[-1]))
         changes = np.array([(loudness - blur(loudness, octaves)).T for octaves in (3, 5)])
-        repeats = irfft(np.square(np.abs(rfft(changes, size))).sum(axis=1), size)[:, : lags[-1]]
+        repeats = inverse_spectra(power_spectra(changes, size).sum(axis=1), size)[:, : lags[-1]]
         rhythm = np.maximum.reduceat(repeats, lags[:-1], axis=1) / (repeats[:, :1] + 1e-12)
         return flat(power - power.mean(axis=0), rhythm)
 

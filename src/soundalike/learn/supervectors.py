@@ -1,22 +1,20 @@
 """A clip as its departure from a background Gaussian mixture (Serizel et al. 2017, 6.2)."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
 
 from soundalike.arrays import Array
-from soundalike.dsp.clustering import fit_mixture, responsibilities
-from soundalike.dsp.mixtures import unpack
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner, sample_frames, scaling, standardised
 from soundalike.parallel import batches
 
 
 class BackgroundLearner(ClipLearner):
-    """`mixture_` has a row for each component: its weight, and its means and variances for standardised frames.
-
-    Few frames give it fewer than `components`.
-    """
+    """`mixture_` is diagonal and fitted to standardised frames. Few frames give it fewer than `components`."""
 
     def _fit_background(self, X: Any) -> list[Array]:
         self._require_counts("components", "max_frames")
@@ -24,20 +22,22 @@ class BackgroundLearner(ClipLearner):
         frames, _ = sample_frames(clips, self.max_frames, seed)
         require(len(frames) > 1, f"{type(self).__name__} needs two frames or more, but was given 1 sample")
         self.mean_, self.spread_ = scaling(frames)
-        frames = standardised(frames.astype(np.float64), self.mean_, self.spread_)
-        count = min(self.components, len(frames) // 2)
-        self.mixture_ = fit_mixture(frames, count, variance_floor=0.01, tolerance=0.01, seed=seed)
+        self.mixture_ = GaussianMixture(
+            min(self.components, len(frames) // 2), covariance_type="diag", reg_covar=0.01, tol=0.01, random_state=seed
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # any near fit will serve
+            self.mixture_.fit(standardised(frames.astype(np.float64), self.mean_, self.spread_))
         return clips
 
     def _statistics(self, clips: list[Array]) -> tuple[Array, Array]:
         """For each clip and component: its frames, and the sum of their offsets in standard deviations."""
-        counts, sums, (_, means, variances) = [], [], unpack(self.mixture_)
+        counts, sums = [], []
         for clip in clips:
             frames = standardised(clip.astype(np.float64), self.mean_, self.spread_)
-            shares = responsibilities(self.mixture_, frames)
-            counts.append(shares.sum(axis=1))
-            sums.append(shares @ frames - counts[-1][:, None] * means)
-        return np.array(counts), np.array(sums) / np.sqrt(variances)
+            shares = self.mixture_.predict_proba(frames)
+            counts.append(shares.sum(axis=0))
+            sums.append(shares.T @ frames - counts[-1][:, None] * self.mixture_.means_)
+        return np.array(counts), np.array(sums) / np.sqrt(self.mixture_.covariances_)
 
 
 class Supervectors(BackgroundLearner):
@@ -55,13 +55,13 @@ class Supervectors(BackgroundLearner):
     def fit(self, X: Any, y: Any = None) -> Self:
         require(0 < self.relevance < np.inf, f"Supervectors: relevance must be above 0, not {self.relevance}")
         self._fit_background(X)
-        self._n_features_out = len(self.mixture_) * self.n_features_in_
+        self._n_features_out = self.mixture_.means_.size
         return self
 
     def transform(self, X: Any) -> Array:
         clips = self._clips(X)
         counts, sums = self._statistics(clips)
-        moves = sums * (np.sqrt(self.mixture_[:, 0]) / (counts + self.relevance))[..., None]
+        moves = sums * (np.sqrt(self.mixture_.weights_) / (counts + self.relevance))[..., None]
         return np.asarray(moves.reshape(len(clips), -1), dtype=clips[0].dtype)
 
 

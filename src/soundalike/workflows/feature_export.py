@@ -15,12 +15,10 @@ from soundalike.graph import Clock, Node
 from soundalike.graph.batching import on_device
 from soundalike.io.audio import Clip
 from soundalike.io.feature_tables import Piece, Table, read_recipe, recipe_path, table_format, write_table
-from soundalike.io.folders import find_audio
+from soundalike.io.folders import Inputs, find_inputs
 from soundalike.io.output import check_destination
 from soundalike.parallel import Progress, in_processes, no_progress
 from soundalike.workflows.feature_parts import Outcome, Task, compute, joined, tasks_of
-
-Inputs = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def export_features(
     groups = _by_clock(as_nodes(features), destination)
     nodes = [group[0] if len(group) == 1 else stack(*group) for group in groups.values()]
     tables = [_table(node, group) for node, group in zip(nodes, groups.values(), strict=True)]
-    nodes, recordings = on_device(nodes, device, scheduler), _recordings(inputs)
+    nodes, recordings = on_device(nodes, device, scheduler), find_inputs(inputs)
     with _scratch_beside(destination) as folder:
         clips = {file: Clip(path, channel=channel) for file, path in recordings.items()}
         outcomes = _computed(clips, nodes, suffix, folder, jobs, scheduler, progress)
@@ -122,20 +120,6 @@ def _table(node: Node, group: Sequence[Node]) -> Table:
     centres = [[None] * len(each.columns) if each.centres is None else each.centres.tolist() for each in group]
     recipe = "".join(f"{each!r}\n" for each in group)
     return Table(node.columns, tuple(units), tuple(hz for each in centres for hz in each), recipe, node.clock.times)
-
-
-def _recordings(inputs: Inputs) -> dict[str, Path]:
-    """Each recording once, under its name in the table: relative to the folder if that is the only input."""
-    paths = [Path(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    require(paths, "name at least one file or folder")
-    found: dict[Path, str] = {}
-    for path in paths:
-        require(path.exists(), f"{path}: no such file or folder")
-        for name in find_audio(path) if path.is_dir() else [""]:
-            found.setdefault(
-                Path(os.path.abspath(path / name)), name if name and len(paths) == 1 else (path / name).as_posix()
-            )
-    return {file: path for path, file in found.items()}
 
 
 def _computed(
