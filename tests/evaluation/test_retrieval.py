@@ -36,3 +36,8 @@ def test_an_item_with_no_right_answer_is_not_a_query():
     scores = truth.score(np.array([[0, 1, 2], [2, 0, 1], [1, 1, 0]]))
     assert (truth.summarise(scores).map, truth.summarise(scores).queries) == (0.75, 2)
     assert list(truth.by_class(scores)) == ["a"]
+
+
+def test_labels_and_groups_may_be_arrays():
+    truth = GroundTruth(np.array(list("aabb")), np.array([1, 2, 3, 3]))
+    assert truth.is_query.tolist() == [True, True, False, False]

@@ -33,8 +33,31 @@ def test_a_stale_index_is_not_trusted(scenes):
     with sa.Index(scenes) as index:
         index.update("mfcc", jobs=1)
         shutil.copyfile(scenes / "engine/0.wav", scenes / "bells/0.wav")
-        assert index.status()[0].problem == "not indexed yet"
+        write(scenes / "new.wav", noise())
+        problems = {each.file: each.problem for each in index.status() if each.problem}
+        assert problems == {"bells/0.wav": "changed or copied since it was indexed", "new.wav": "not indexed yet"}
     assert sa.distances(scenes, "mfcc", jobs=1).matrix[0, 6] == pytest.approx(0, abs=1e-4)
+
+
+def test_a_search_says_when_its_hits_are_out_of_date(scenes, cli):
+    cli.ok("index", scenes, "-m", "mfcc", "-j", 1)
+    assert cli.ok("search", scenes, "bells/0.wav").stderr == ""
+    (scenes / "bells/1.wav").unlink()
+    write(scenes / "bells/2.wav", noise())
+    assert "since indexing: bells/1.wav and 1 more" in cli.ok("search", scenes, "bells/0.wav").stderr
+
+
+def test_recordings_follow_other_writers_and_the_deployment_table(scenes):
+    with sa.Index(scenes) as index, sa.Index(scenes) as other:
+        other.update("mfcc", jobs=1)
+        index.recordings().clear()
+        assert index.recordings()["bells/0.wav"].site is None
+        for site in ("Tower", "Spire"):
+            (scenes / "deployments.csv").write_text(f"folder,site\nbells,{site}")
+            assert index.recordings()["bells/0.wav"].site == site
+        (scenes / "bells/0.wav").unlink()
+        other.update("mfcc", jobs=1)
+        assert "bells/0.wav" not in index.recordings()
 
 
 def test_a_span_is_found_at_its_time_and_its_own_recording_only_if_asked(tmp_path):

@@ -40,6 +40,7 @@ def labels(tmp_path):
         ("a.wav\t1.5\t2.25\towl", OWL),
         ("a.wav\towl\t1.5\t2.25", OWL),
         ("a.wav\t1.5\t2.25\t", Label(A, "", start=1.5, end=2.25)),
+        ("a.wav\tquiet\u00a0street", Label(A, "quiet street")),
         ("a.wav\t3\t100", Label(A, "3", "100")),
         ("filename\tonset\toffset\tevent_label\na.wav\t1.5\t2.25\towl\nb.wav\t\t\t", OWL),
         ("file,start,end,label\na.flac,0:01.5,0:00:02.25,owl", OWL),

@@ -226,3 +226,15 @@ def test_real_recordings_are_told_apart(data, tmp_path):
     rows = [line.split(",") for line in (data / "esc10" / "labels.csv").read_text().splitlines()[1::5]]
     labels = table(tmp_path / "t.csv", "file,label,group,fold", rows)
     assert train(data / "esc10", labels=labels, jobs=1).scores.accuracy > 0.8
+
+
+def test_train_and_test_folders_are_a_split_and_stored_labels_are_mentioned(scenes):
+    for path in sorted(scenes.glob("*/*.wav")):
+        place = scenes / ("test" if path.stem == "0" else "train") / path.parent.name
+        place.mkdir(parents=True, exist_ok=True)
+        path.rename(place / path.name)
+    with sa.Index(scenes) as index:
+        index.labels.add(Label("test/bells/0.wav", "church"))
+    training = sa.train(scenes, features="mfcc", jobs=1)
+    assert (training.model.classes, training.scores.examples) == (["bells", "crickets", "engine"], 3)
+    assert "--from-index" in training.notices[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
+from soundalike.evaluation.splits import numbered
 
 TOP = 5
 RESAMPLES = 2000
@@ -31,8 +32,7 @@ class GroundTruth:
 
     def __init__(self, labels: Sequence[str], groups: Sequence[Hashable] | None = None) -> None:
         self.classes, self.labels = np.unique(labels, return_inverse=True)
-        numbers: dict[Hashable, int] = {}
-        self.groups = np.array([numbers.setdefault(each, len(numbers)) for each in groups or range(len(labels))])
+        self.groups = np.arange(len(labels)) if groups is None else numbered(groups)
         _, pair, pair_sizes = np.unique([self.labels, self.groups], axis=1, return_inverse=True, return_counts=True)
         self._relevant = np.bincount(self.labels)[self.labels] - pair_sizes[pair.ravel()]
         self._candidates = len(labels) - np.bincount(self.groups)[self.groups]

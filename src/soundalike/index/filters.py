@@ -133,8 +133,8 @@ def labelled(collection: Collection, labels: Sequence[Label]) -> Array:
         by_file[label.file].append(label)
     inside = np.zeros(len(collection.spans), bool)
     for file, segments in zip(collection.files, collection.slices(), strict=True):
-        starts, ends = collection.spans[segments].T
         for label in by_file.get(file, ()):
+            starts, ends = collection.spans[segments].T
             start, end = label.start or 0.0, np.inf if label.end is None else label.end
             inside[segments] |= (start < ends) & ((starts < end) | (starts == start))
     return inside

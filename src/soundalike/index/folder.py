@@ -30,6 +30,7 @@ class IndexedFolder:
         self.path = place if is_file else place / FILE_NAME
         self._store: Store | None = None
         self._opening = RLock()
+        self._described: tuple[tuple[int, Deployments], dict[str, Recording]] | None = None
 
     @property
     def exists(self) -> bool:
@@ -61,20 +62,27 @@ class IndexedFolder:
 
     def recordings(self, files: Iterable[str] | None = None) -> dict[str, Recording]:
         """What the last update found of `files`, or of all, in order of path. It looks at no audio file."""
-        return self.store.recordings(self.deployments, files) if self.exists else {}
+        if not self.exists:
+            return {}
+        if files is not None:
+            return self.store.recordings(self.deployments, files)
+        state, described = (self.store.settings().revision, self.deployments), self._described
+        if described is None or described[0] != state:
+            described = self._described = state, self.store.recordings(state[1])
+        return dict(described[1])
 
     def status(self) -> list[Recording]:
         """Every audio file that is in the folder now, with what the index holds of it."""
-        recordings = self.recordings()
-        known = self.store.files() if recordings else {}
+        files, recordings = find_audio(self.folder), self.recordings()
+        recordings |= {
+            file: Recording(file, problem="changed or copied since it was indexed") for file in self.changed()
+        }
+        return [recordings.get(file) or Recording(file, problem="not indexed yet") for file in files]
 
-        def current(file: str) -> Recording:
-            if file not in recordings or file not in known:
-                return Recording(file, problem="not indexed yet")
-            is_same = known[file].stamp.looks_like(Stamp.of(self.folder / file))
-            return recordings[file] if is_same else Recording(file, problem="not indexed yet")
-
-        return [current(file) for file in find_audio(self.folder)]
+    def changed(self, files: Iterable[str] | None = None) -> list[str]:
+        """Those of some indexed `files`, or of all, whose size or time has changed since, or that have gone."""
+        stamps = self.store.stamps(files) if self.exists else {}
+        return sorted(file for file, stamp in stamps.items() if not stamp.looks_like(Stamp.of(self.folder / file)))
 
     def missing(self) -> list[str]:
         """Files that the last update did not find. Their analyses are kept, in case they come back."""
@@ -110,7 +118,7 @@ class IndexedFolder:
         with self._opening:
             if self._store:
                 self._store.database.close()
-            self._store = None
+            self._store = self._described = None
 
     def __enter__(self) -> Self:
         return self

@@ -61,6 +61,11 @@ class Store:
             rows = db.execute("SELECT path, size, modified_ns, changed_ns, digest, is_present FROM files")
             return {os.fsdecode(row[0]): StoredFile(Stamp(*row[1:4]), row[4], bool(row[5])) for row in rows}
 
+    def stamps(self, files: Iterable[str] | None = None) -> dict[str, Stamp]:
+        with self.database.reading() as db:
+            rows = _of_files(db, "SELECT path, size, modified_ns, changed_ns FROM files", files)
+            return {os.fsdecode(path): Stamp(*stamp) for path, *stamp in rows}
+
     def finished(self) -> defaultdict[str, set[str]]:
         """The keys of the signatures that are complete for each digest."""
         with self.database.reading() as db:

@@ -41,6 +41,9 @@ class Deployments:
     def __init__(self, rows: Iterable[Deployment] = ()) -> None:
         self._rows = {folded(row.folder): row for row in rows}
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Deployments) and self._rows == other._rows
+
     def describe(self, file: str, embedded: Metadata) -> tuple[Metadata, str | None]:
         """All that is known of a recording, with its time in the site's zone, and its site."""
         row = self._row_of(file)

@@ -110,7 +110,7 @@ def _label(record: dict[str, str], number: Numbers, names_only: bool) -> Label:
     start, end, low, high, offset = (number(record[role]) if role in record else None for role in _NUMERIC)
     if offset is not None and start is not None and end is not None:  # Raven's times run on from file to file
         start, end = offset, round(offset + end - start, 9)
-    file, label = record.get("file", ""), record.get("label", "")
+    file, label = record.get("file", ""), record.get("label", "").replace("\u00a0", " ")
     require(label or start is not None or names_only, f"{file} has no label")
     low, high = (None if hz is None or hz < 0 else hz for hz in (low, high))  # Audacity writes -1 for no limit
     split = record.get("split", "").casefold() or None

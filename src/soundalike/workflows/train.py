@@ -77,10 +77,11 @@ def train(
             learning = _learning(features, fusion, vote, list(clips.values()))
             found = source.analyses([clip_of(label) for label in chosen], learning.nodes, jobs, progress, channel)
             training = train_classifier([(label, found[clip_of(label)]) for label in chosen], learning, folds)
-    left_out = len(files) - len(clips)
-    notices = [f"Left out {left_out:,} file(s) with no label{', or on no list' * any(lists.values())}."] * (
-        left_out > 0
-    )
+        notices = []
+        if labels is None and chosen[0].id is None and (stored := len(source.labels.all())):
+            notices.append(f"The index's {stored:,} label(s) were not used; --from-index trains on those.")
+    if left_out := len(files) - len(clips):
+        notices.append(f"Left out {left_out:,} file(s) with no label{', or on no list' * any(lists.values())}.")
     return replace(training, notices=[*notices, *training.notices])
 
 

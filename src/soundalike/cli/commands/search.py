@@ -65,6 +65,9 @@ def search(
     choices |= {name: [listening.clip(text) for text in choices[name]] for name in ("like", "unlike")}
     with Index(folder, index_path) as index:
         hits = index.search(query, where=where, **choices)
+        if changed := index.changed({hit.file for hit in hits}):
+            which = changed[0] + f" and {len(changed) - 1:,} more" * (len(changed) > 1)
+            output.notice(f"Gone, changed or copied since indexing: {which}. `soundalike index` brings it up to date.")
         reasons = _explain(index, query, hits, explain_to, choices) if query and (explain or explain_to) else []
         if destination:
             output.report_written(index.export(hits, destination, format), destination)
