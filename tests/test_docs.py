@@ -24,7 +24,7 @@ def recordings(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, recordings, tmp_path):
     if "torch" in examples(page) or "Network" in examples(page):
         pytest.importorskip("torch")
