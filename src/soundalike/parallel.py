@@ -1,5 +1,7 @@
 """Run one function over many inputs on all cores, with the same results for any number of them."""
 
+import atexit
+import gc
 import os
 import signal
 import time
@@ -197,6 +199,12 @@ def _ctrl_c_deferred() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
+def collect_rarely() -> None:
+    """For a process of our own: searching for cycles slows its imports and its exit, and arrays make few."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, however it ends."""
 
@@ -206,6 +214,7 @@ def _follow_parent(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_rarely()
     if os.name == "posix":
         Thread(target=watch, daemon=True).start()
 

@@ -11,6 +11,7 @@ import click
 from soundalike import __version__
 from soundalike.cli import commands
 from soundalike.errors import SoundalikeError, unknown
+from soundalike.parallel import collect_rarely
 
 
 class Commands(click.Group):
@@ -48,4 +49,5 @@ def soundalike() -> None:
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.filterwarnings("ignore", "Glyph ")  # a name in a script that the figures' font lacks
+    collect_rarely()
     soundalike(prog_name="soundalike")
