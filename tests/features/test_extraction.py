@@ -4,6 +4,7 @@ from sounds import RATE, noise, write
 
 import soundalike as sa
 from soundalike import features as F
+from soundalike.graph.run import in_blocks, run_into_one
 
 
 def test_a_file_its_samples_and_its_stream_agree(tmp_path):
@@ -74,3 +75,9 @@ def test_a_clip_is_its_span_of_the_file(tmp_path):
 def test_unusable_samples_are_refused(samples, rate, message):
     with pytest.raises(sa.SoundalikeError, match=message):
         sa.extract(samples, "mfcc", rate=rate)
+
+
+@pytest.mark.parametrize("promised", [0, 50, 60, 1e12])
+def test_a_long_result_is_whole_whatever_length_was_promised(promised):
+    samples = noise(60)
+    np.testing.assert_array_equal(run_into_one(F.audio(), in_blocks(samples), RATE, promised)[:, 0], samples)

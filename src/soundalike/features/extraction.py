@@ -15,7 +15,7 @@ from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.graph import FEATURES, Node, Result
 from soundalike.graph.recipe import Definition
-from soundalike.graph.run import in_blocks, run, run_whole
+from soundalike.graph.run import in_blocks, run, run_into_one
 from soundalike.io.audio import LOUDEST, PROBE, RATES, Clip, Decoder, mix_down, to_float
 from soundalike.io.mixing import Mix
 from soundalike.io.source import BLOCK
@@ -31,8 +31,8 @@ CHANNEL_LIMIT = 16
 def extract(source: Source, recipe: Recipe, *, rate: int | None = None) -> Result:
     """All rows of a feature. `source` is a file, a `Clip`, or samples at `rate` Hz."""
     node = as_node(recipe)
-    with opened(source, rate) as (blocks, source_rate):
-        return Result(node, run_whole([node], blocks, source_rate)[0])
+    with opened(source, rate) as audio:
+        return Result(node, run_into_one(node, *audio))
 
 
 def stream(source: Source, recipe: Recipe, *, rate: int | None = None) -> Iterator[Result]:
@@ -41,7 +41,7 @@ def stream(source: Source, recipe: Recipe, *, rate: int | None = None) -> Iterat
 
     def results() -> Iterator[Result]:
         first = 0
-        with opened(source, rate) as (blocks, source_rate):
+        with opened(source, rate) as (blocks, source_rate, _):
             for (values,) in run([node], blocks, source_rate):
                 if len(values):
                     yield Result(node, values, first)
@@ -85,13 +85,17 @@ def load_recipe(path: str | os.PathLike[str]) -> list[Node]:
 
 
 @contextmanager
-def opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], int]]:
-    """Blocks of a source's mono samples, and their rate."""
+def opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], int, float]]:
+    """Blocks of a source's mono samples, their rate, and the seconds that they will probably last."""
     if isinstance(source, str | os.PathLike | Clip):
         require(rate is None, "a file states its own rate; to analyse at another, use audio(rate=...)")
         clip = source if isinstance(source, Clip) else Clip(source)
         with Decoder.of(clip) as decoder:
-            yield decoder.blocks(clip.start, clip.end), decoder.rate
+            yield (
+                decoder.blocks(clip.start, clip.end),
+                decoder.rate,
+                (clip.end or decoder.expected_seconds) - clip.start,
+            )
             if decoder.problem:
                 warnings.warn(f"{clip.path}: {decoder.problem}", stacklevel=4)
         return
@@ -100,7 +104,8 @@ def opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], 
         raise SoundalikeError("samples need their rate in Hz, as in rate=44100")
     if not RATES[0] <= float(rate) <= RATES[-1]:
         raise SoundalikeError(f"rate must be between {RATES[0]} and {RATES[-1]:,} Hz, not {rate}")
-    yield _mono_blocks(_time_first(source)), rate
+    samples = _time_first(source)
+    yield _mono_blocks(samples), rate, len(samples) / rate
 
 
 def _time_first(source: object) -> Array:

@@ -15,6 +15,9 @@ from soundalike.graph.resampling import resampler
 BLOCK = 2**17
 """Samples that go through the graph at a time: few enough for their spectra to stay in cache."""
 
+ROOM_LIMIT = 2**29
+"""Values that are set aside for a result at most, since a header may promise any length."""
+
 # glibc hands freed memory back to the kernel until it has seen a large array freed, and faulting a block's arrays
 # in again takes twice as long as computing them. This one is never touched, so it costs nothing.
 np.empty(2**24, np.uint8)
@@ -62,6 +65,24 @@ def run(nodes: Sequence[Node], audio: Iterable[Array], rate: int) -> Iterator[li
 def run_whole(nodes: Sequence[Node], audio: Iterable[Array], rate: int) -> list[Block]:
     """All rows of each of `nodes`."""
     return [steps.join(pieces) for pieces in zip(*run(nodes, audio, rate), strict=True)]
+
+
+def run_into_one(node: Node, audio: Iterable[Array], rate: int, seconds: float) -> Block:
+    """All rows of `node`, for audio that probably lasts `seconds`.
+
+    A long result is written straight into one array. Joining it from pieces would touch twice the memory.
+    """
+    clock, width = node.clock, len(node.columns)
+    room = int(min(seconds / clock.period * clock.rows, ROOM_LIMIT // width)) + 8 if clock.period else 0
+    if room * width < 8 * BLOCK:
+        return run_whole([node], audio, rate)[0]
+    whole, filled, blocks = np.empty((room, width), np.float32), 0, run([node], audio, rate)
+    for (rows,) in blocks:
+        if filled + len(rows) > room:
+            return np.concatenate([whole[:filled], rows, *(later for (later,) in blocks)])
+        whole[filled : filled + len(rows)] = rows
+        filled += len(rows)
+    return whole[:filled]
 
 
 def in_blocks(samples: Array) -> Iterator[Array]:

@@ -151,7 +151,7 @@ def _stamp(clip: Clip) -> tuple[Hashable, ...]:
 
 def _compute(nodes: list[Node], task: tuple[Clip, tuple[int, ...]]) -> list[Array]:
     clip, positions = task
-    with opened(clip, None) as (blocks, rate):
+    with opened(clip, None) as (blocks, rate, _):
         values = run_whole([nodes[i] for i in positions], blocks, rate)
     require(all(map(len, values)), f"{clip.path}: too short to give a frame")
     return values

@@ -34,7 +34,7 @@ def plot(
         require(suffix in FORMATS, f"{destination}: the name must end in .png, .svg or .pdf")
     start = end = source.start if isinstance(source, Clip) else 0.0
     overviews = [Overview(node, start) for node in nodes]
-    with opened(source, rate) as (audio, source_rate):
+    with opened(source, rate) as (audio, source_rate, _):
         for samples, *blocks in run([nodes[0].source, *nodes], audio, source_rate):
             end += len(samples) / nodes[0].source.rate
             for overview, block in zip(overviews, blocks, strict=True):
