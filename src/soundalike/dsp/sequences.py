@@ -1,4 +1,4 @@
-"""How the columns of (rows, columns) change in time: derivatives, modulation spectra and autoregression."""
+"""How rows change in time: derivatives, modulation spectra, autoregression and runs."""
 
 import math
 from functools import lru_cache
@@ -100,3 +100,9 @@ def regress(scatter: Scatter, targets: int) -> tuple[Array, Array, Array]:
     intercepts = scatter.mean[..., :targets] - (scatter.mean[..., targets:, None] * weights).sum(axis=-2)
     unexplained = np.maximum(1 - (standard * across).sum(axis=-2), 0)
     return intercepts, weights, std[..., :targets] * np.sqrt(unexplained)
+
+
+def true_runs(is_on: Array) -> list[list[int]]:
+    """The first index of each run of true values, and the one after its last."""
+    edges: list[list[int]] = np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return edges

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.scales import hz_to_mel, mel_to_hz
+from soundalike.dsp.filterbanks import mel_edges
 
 
 def smooth(rows: Array, stride: int = 1) -> Array:
@@ -61,7 +61,7 @@ def equal_zones(size: int, count: int) -> Array:
 
 def mel_zones(hz: Array, low: float, high: float, count: int) -> Array:
     """A matrix that averages the bins at `hz` in `count` runs of equal width in mels."""
-    return zones(hz, mel_to_hz(np.linspace(hz_to_mel(low), hz_to_mel(high), count + 1)))
+    return zones(hz, mel_edges(count - 1, low, high))
 
 
 def octave_power(rows: Array, rate: float, lowest: float, count: int) -> Array:

@@ -97,7 +97,8 @@ class SearchableFolder(IndexedFolder):
         from soundalike.similarity.explanation import explain
 
         indexed, clips = self.prepared(method), (self._clip(query), self._clip(hit))
-        shift = self._analysed(clips[1], indexed).main_shift
+        theirs = self._analysed(clips[1], indexed)
+        shift = theirs.main_shift
         chosen = in_band(indexed, band, shift)
         if self._is_indexed(chosen):
             space = self._spaces.view(chosen, shift)[1]
@@ -110,7 +111,9 @@ class SearchableFolder(IndexedFolder):
         if space is None:
             raise SoundalikeError(f"{self.folder}: holds no {'audible sound' if shift == 1 else 'ultrasound'}")
         # Of a long clip, the segment that comes nearest stands for it.
-        ours, theirs = (self._analysed(clip, chosen) for clip in clips)
+        ours = self._analysed(clips[0], chosen)
+        if chosen is not indexed:
+            theirs = self._analysed(clips[1], chosen)
         candidates = space.over(theirs.signatures[chosen.signature.key], np.zeros(len(theirs.spans), int))
         distances = candidates.distances(ours.signatures[chosen.signature.key])
         nearest = np.unravel_index(distances.argmin(), distances.shape)

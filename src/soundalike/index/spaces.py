@@ -38,16 +38,16 @@ class Spaces:
     def __init__(self, folder: IndexedFolder) -> None:
         self.folder, self._turn = folder, RLock()
         self._sketches: dict[str, tuple[int, Sketch]] = {}
-        self.forget()
+        self._forget()
 
-    def forget(self) -> None:
+    def _forget(self) -> None:
         self._revision, self._is_large = -1, False
         self._collections: dict[str, Collection] = {}
         self._spaces: dict[tuple[str, int], Space] = {}
 
     def _check(self) -> None:
         if (revision := self.folder.store.settings().revision) != self._revision:
-            self.forget()
+            self._forget()
             self._revision = revision
             self._is_large = sketches.count_segments(self.folder.store.database) > sketches.LARGE
 
@@ -65,10 +65,9 @@ class Spaces:
     def sketch(self, method: Method) -> Sketch:
         with self._turn:
             self._check()
-            database = self.folder.store.database
             revision, sketch = self._sketches.get(method.signature.key, (-1, None))
-            if sketch is None or revision != self._revision or sketch.database is not database:
-                sketch = Sketch(database, method, sketch if sketch and sketch.database is database else None)
+            if sketch is None or revision != self._revision:
+                sketch = Sketch(self.folder.store.database, method, sketch)
                 self._sketches[method.signature.key] = self._revision, sketch
             return sketch
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.distances import euclidean
+from soundalike.dsp.sequences import true_runs
 from soundalike.dsp.stft import istft, stft
 from soundalike.features.listening_band import band_spectrum
 from soundalike.features.saliency import TINY, emphasis
@@ -14,7 +15,7 @@ from soundalike.features.signatures import Hearing, event_vector
 from soundalike.graph import Node
 from soundalike.graph.run import in_blocks, run_whole
 from soundalike.similarity.analysis import Heard
-from soundalike.similarity.events import Event, find_events, runs
+from soundalike.similarity.events import Event, find_events
 from soundalike.similarity.method import Method, Space
 from soundalike.similarity.scene import VectorSpace
 
@@ -91,7 +92,7 @@ def match_atoms(method: Method, clips: list[tuple[Heard, float]]) -> list[Match]
         model, found = activations @ factors.atoms + TINY, []
         for atom in kept:
             is_active = activations[:, atom] > 0.3 * activations[:, atom].max()
-            spans = [(max(0, first - 1) / spectrum.rate, stop / spectrum.rate) for first, stop in runs(is_active)]
+            spans = [(max(0, first - 1) / spectrum.rate, stop / spectrum.rate) for first, stop in true_runs(is_active)]
             found.append(clip.component(np.outer(activations[:, atom], factors.atoms[atom]) / model, _merged(spans)))
         components.append(found)
         vectors.append(describe(factors, len(kept))[:, 1:])

@@ -8,6 +8,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.landmarks import agreement
+from soundalike.dsp.sequences import true_runs
 from soundalike.features.listening_band import Band
 from soundalike.features.signatures import BAND, FRAME_RATE, Hearing, event_signature
 from soundalike.graph.run import in_blocks, run_whole
@@ -62,11 +63,5 @@ def find_events(samples: Array, rate: int, hearing: Hearing | None = None) -> li
     weights = run_whole([(hearing or Hearing()).salience], in_blocks(samples), rate)[0][:, 0]
     return [
         Event(first / FRAME_RATE, min(stop / FRAME_RATE, len(samples) / rate), float(weights[first:stop].max()))
-        for first, stop in runs(weights > 0)
+        for first, stop in true_runs(weights > 0)
     ]
-
-
-def runs(is_on: Array) -> list[list[int]]:
-    """The first index of each run of true values, and the one after its last."""
-    edges: list[list[int]] = np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return edges

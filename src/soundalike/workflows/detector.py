@@ -8,6 +8,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.ensemble import Ensemble
+from soundalike.dsp.sequences import true_runs
 from soundalike.dsp.smoothing import smooth_activity
 from soundalike.features.event_frames import BACKGROUND_SECONDS
 from soundalike.graph import Node
@@ -113,6 +114,6 @@ def detect_part(detector: Detector, part: Part) -> Found:
         is_on, odds = (each[frames.own] for each in detector.activity(frames.rows))
         first = frames.first + frames.own.start
         for label, column in enumerate(is_on.T):
-            for start, end in np.flatnonzero(np.diff(column, prepend=False, append=False)).reshape(-1, 2).tolist():
+            for start, end in true_runs(column):
                 runs.append(Run(label, first + start, first + end, float(odds[start:end, label].sum())))
     return Found(runs, frames.seconds, frames.rate, frames.problem)
