@@ -25,6 +25,13 @@ def data():
     return DATA
 
 
+@pytest.fixture
+def device():
+    """The PyTorch device to check against NumPy."""
+    pytest.importorskip("torch")
+    return os.environ.get("SOUNDALIKE_TEST_DEVICE", "cpu")
+
+
 @pytest.fixture(scope="session")
 def _scenes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenes")
