@@ -11,7 +11,7 @@ import click
 from soundalike import __version__
 from soundalike.cli import commands
 from soundalike.errors import SoundalikeError, unknown
-from soundalike.parallel import collect_rarely
+from soundalike.parallel import own_this_process
 
 
 class Commands(click.Group):
@@ -49,5 +49,5 @@ def soundalike() -> None:
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.filterwarnings("ignore", "Glyph ")  # a name in a script that the figures' font lacks
-    collect_rarely()
+    own_this_process()
     soundalike(prog_name="soundalike")
