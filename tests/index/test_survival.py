@@ -106,6 +106,7 @@ from soundalike.parallel import in_processes, own_this_process
 def work(number):
     if number == 7:
         os._exit(1)
+    numpy.ones(1)
     return hasattr(sys, "mark"), max(each["num_threads"] for each in threadpoolctl.threadpool_info())
 
 own_this_process()
