@@ -32,6 +32,8 @@ def own_this_process() -> None:
     global _is_own_process
     _is_own_process = True
     os.environ.update(_ALLOW_GROWTH)
+    # OpenBLAS's idle threads would otherwise spin for 0.1 s, in each process, on cores that workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     atexit.register(_forked.clear)  # loky's finaliser fails once modules are being torn down
     _collect_rarely()
 
