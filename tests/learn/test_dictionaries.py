@@ -42,13 +42,6 @@ def test_sparsity_means_the_same_at_any_gain():
     np.testing.assert_allclose(quiet, loud, atol=1e-6)
 
 
-def test_nmf_runs_on_a_pytorch_device():
-    pytest.importorskip("torch")
-    frames, _, _ = low_rank()
-    plain, on_torch = (learn.NMF(4, iterations=20, device=device).fit_transform(frames) for device in (None, "cpu"))
-    np.testing.assert_allclose(on_torch, plain, atol=1e-6)
-
-
 @pytest.mark.parametrize("beta", [0, 1, 2])
 def test_online_nmf_recovers_atoms_from_batches_seen_once(beta):
     model = learn.OnlineNMF(4, beta=beta)

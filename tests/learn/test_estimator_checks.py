@@ -3,7 +3,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 from planted import classes
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -51,13 +51,13 @@ ESTIMATORS = [
 
 @pytest.fixture(params=ESTIMATORS, ids=lambda estimator: " ".join(repr(estimator).split())[:60])
 def estimator(request):
-    if request.param in NETWORKS and not find_spec("torch"):
-        pytest.skip("the networks need PyTorch")
+    if isinstance(request.param, learn.SupervisedNetwork) and not find_spec("torch"):
+        pytest.skip("it needs PyTorch")
     return clone(request.param)
 
 
 def test_every_estimator_is_checked_here():
-    public = {each for each in vars(learn).values() if isinstance(each, type) and issubclass(each, BaseEstimator)}
+    public = {each for name in learn.__all__ if isinstance(each := getattr(learn, name), type)}
     ours = {each for each in public if each.__module__ in {type(known).__module__ for known in ESTIMATORS}}
     assert ours == set(map(type, ESTIMATORS))
 

@@ -8,7 +8,7 @@ from sounds import noise, tone, write
 import soundalike as sa
 from soundalike import features as F
 from soundalike import learn
-from soundalike.learn import extractor
+from soundalike.learn import extractor, streaming
 
 
 def test_rows_are_the_named_features_of_files_and_spans(scenes):
@@ -78,7 +78,7 @@ def test_scikit_learn_accepts_it():
 
 
 def test_online_learning_hears_every_recording(tmp_path, monkeypatch):
-    monkeypatch.setattr(extractor, "SHUFFLED", 2**15)
+    monkeypatch.setattr(streaming, "SHUFFLED", 2**15)
     pitches = [500, 2000, 5000]
     files = [write(tmp_path / f"{hz}.wav", tone(hz, 20) + noise(20, amplitude=0.001)) for hz in pitches]
     model = learn.fit_stream(learn.OnlineNMF(6, batch_size=32), files, "spectrum(size=128)")

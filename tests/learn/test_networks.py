@@ -5,6 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from soundalike import learn
 from soundalike.errors import SoundalikeError
+from soundalike.learn.training import Adam
 from soundalike.learn.unsupervised_networks import Layer
 
 torch = pytest.importorskip("torch")
@@ -30,15 +31,18 @@ def sweeps():
 
 
 @pytest.mark.parametrize(("kind", "hears_order"), [("dense", False), ("convolutional", True), ("recurrent", True)])
-def test_only_networks_over_time_hear_the_order_of_frames(kind, hears_order):
+def test_only_networks_over_time_hear_the_order_of_frames(kind, hears_order, device):
     clips, labels = sweeps()
-    model = learn.SupervisedNetwork(kind, layers=(16,), bottleneck=3, epochs=20, rate=0.02).fit(clips[:80], labels[:80])
-    features = model.transform(clips)
+    model = learn.SupervisedNetwork(kind, layers=(16,), bottleneck=3, epochs=20, rate=0.02, device=device)
+    features = model.fit(clips[:80], labels[:80]).transform(clips)
     accuracy = LogisticRegression().fit(features[:80], labels[:80]).score(features[80:], labels[80:])
     assert features.shape == (120, 3)
     assert accuracy == 1 if hears_order else accuracy < 0.75
     assert not hears_order or model.costs_[-1] < model.costs_[0] / 2
-    np.testing.assert_allclose(np.concatenate([model.transform([clip]) for clip in clips[:6]]), features[:6], atol=1e-5)
+    tolerance = 1e-5 if device == "cpu" else 5e-3  # cuDNN multiplies in TensorFloat-32
+    np.testing.assert_allclose(
+        np.concatenate([model.transform([clip]) for clip in clips[:6]]), features[:6], atol=tolerance
+    )
 
 
 def test_a_dense_network_learns_what_no_line_separates():
@@ -59,14 +63,14 @@ def test_a_network_that_is_fitted_again_forgets_the_earlier_one():
 
 def test_training_leaves_the_callers_random_numbers_alone():
     before = torch.get_rng_state()
-    learn.RBM((2,), epochs=1).fit(np.eye(3))
+    learn.SupervisedNetwork(layers=(2,), epochs=1).fit(np.eye(3), [0, 1, 1])
     assert torch.equal(torch.get_rng_state(), before)
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setattr("soundalike.extras.import_module", lambda name: __import__(f"absent_{name}"))
     with pytest.raises(SoundalikeError, match=r'pip install "\.\[torch\]"'):
-        learn.RBM().fit(np.eye(3))
+        learn.SupervisedNetwork().fit(np.eye(3), [0, 1, 1])
 
 
 @pytest.mark.parametrize("is_first", [True, False])
@@ -79,12 +83,26 @@ def test_the_written_gradients_are_autograds(is_first):
 
     rebuilt = (rows @ weights + biases).sigmoid() @ weights.T + input_biases
     error = ((rebuilt if is_first else rebuilt.sigmoid()) - rows).square().mean()
-    found, _ = learn.DenoisingAutoencoder(noise=0)._gradients(torch, rows, layer)
+    found, _ = learn.DenoisingAutoencoder(noise=0)._gradients(rows, layer, np.random.default_rng(0))
     torch.testing.assert_close(found, list(torch.autograd.grad(error, arrays)))
 
     def free_energy(visible):
         return -(torch.nn.functional.softplus(visible @ weights + biases).sum(dim=1) + visible @ input_biases).mean()
 
-    found, errors = learn.RBM()._gradients(torch, rows, layer)
+    found, errors = learn.RBM()._gradients(rows, layer, np.random.default_rng(0))
     contrast = free_energy(rows) - free_energy(rows + errors)
     torch.testing.assert_close(found, list(torch.autograd.grad(contrast, arrays)))
+
+
+def test_the_optimiser_is_pytorchs_adamw():
+    random = np.random.default_rng(0)
+    ours = [random.normal(size=shape) for shape in [(4, 3), (5,)]]
+    theirs = [torch.tensor(each) for each in ours]
+    optimiser, reference = Adam(ours, decay=0.05), torch.optim.AdamW(theirs, lr=0.01, weight_decay=0.05)
+    for scale in np.geomspace(1e-8, 1, 20):
+        gradients = [scale * random.normal(size=each.shape) for each in ours]
+        optimiser.step(gradients, 0.01)
+        for each, gradient in zip(theirs, gradients, strict=True):
+            each.grad = torch.tensor(gradient)
+        reference.step()
+    torch.testing.assert_close(list(map(torch.tensor, ours)), theirs)

@@ -11,25 +11,40 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from soundalike.arrays import Array
-from soundalike.errors import require
+from soundalike.dsp.calibration import log_softmax
+from soundalike.dsp.devices import torch_device
+from soundalike.errors import SoundalikeError, require
 
 FLOATS = [np.float64, np.float32]
 
 
-class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A transformer of rows: frames, or one vector for each clip."""
+def is_plain(X: Any) -> bool:
+    """Whether scikit-learn's checks would pass `X` as it is. They take longer than most learners need for a second."""
+    return bool(type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS and X.size and np.isfinite(X).all())
+
+
+class Checked(BaseEstimator):  # type: ignore[misc]
+    """An estimator of rows: frames, or one vector for each clip."""
 
     _needs_positive = False
     _needs_labels = False
 
     def _rows(self, X: Any, *, reset: bool = False) -> Array:
-        if not reset:
-            check_is_fitted(self)
-        is_clips = isinstance(X, list | np.ndarray) and len(X) and np.ndim(X[0]) == 2
-        require(not is_clips, f"{type(self).__name__} takes rows, not clips of frames; wrap it in Pooled")
-        rows: Array = validate_data(self, X, dtype=FLOATS, reset=reset)
+        rows: Array = X
+        if self._takes_as_it_is(X, reset=reset):
+            self.n_features_in_ = rows.shape[1]
+        else:
+            if not reset:
+                check_is_fitted(self)
+            is_clips = isinstance(X, list | np.ndarray) and len(X) and np.ndim(X[0]) == 2
+            require(not is_clips, f"{type(self).__name__} takes rows, not clips of frames; wrap it in Pooled")
+            rows = validate_data(self, X, dtype=FLOATS, reset=reset)
         self._check_sign(rows)
         return rows
+
+    def _takes_as_it_is(self, X: Any, *, reset: bool = False) -> bool:
+        is_unnamed = not hasattr(self, "feature_names_in_")
+        return is_unnamed and is_plain(X) and (reset or X.shape[1] == getattr(self, "n_features_in_", None))
 
     def _check_sign(self, rows: Array) -> None:
         require(
@@ -59,10 +74,27 @@ class Estimator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A fitted estimator that is loaded where its device is absent computes on the CPU."""
+        super().__setstate__(state)
+        if state.get("device") and "n_features_in_" in state:
+            try:
+                torch_device(state["device"])
+            except SoundalikeError:
+                self.device: str | None = None
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = self._needs_positive
         tags.target_tags.required = self._needs_labels
+        return tags
+
+
+class Estimator(TransformerMixin, Checked):  # type: ignore[misc]
+    """A transformer that keeps its input's precision."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -80,11 +112,12 @@ class ClipLearner(Learner):
     def _clips(self, X: Any, *, reset: bool = False) -> list[Array]:
         if not (isinstance(X, list | tuple | np.ndarray) and len(X) and np.ndim(X[0]) == 2):
             return list(self._rows(X, reset=reset)[:, None])
-        clips = [self._rows(X[0], reset=reset), *(check_array(clip, dtype=FLOATS, input_name="X") for clip in X[1:])]
+        clips = [self._rows(X[0], reset=reset)]
+        for clip in X[1:]:
+            clips.append(clip if is_plain(clip) else check_array(clip, dtype=FLOATS, input_name="X"))
+            self._check_sign(clips[-1])
         widths = sorted({clip.shape[1] for clip in clips})
         require(len(widths) == 1, f"every clip must have the same columns, but they have {widths}")
-        for clip in clips:
-            self._check_sign(clip)
         return clips
 
     def __sklearn_tags__(self) -> Any:
@@ -99,51 +132,8 @@ class Predicting(ClassifierMixin):  # type: ignore[misc]
     _needs_labels = True
 
     def predict_proba(self, X: Any) -> Array:
-        from scipy.special import softmax
-
-        return np.asarray(softmax(self._scores(X).astype(np.float64), axis=1))
+        return np.exp(log_softmax(self._scores(X).astype(np.float64)))
 
     def predict(self, X: Any) -> Array:
         best = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
-
-
-def sample_frames(clips: Sequence[Array], limit: int, seed: int) -> tuple[Array, Array]:
-    """At most `limit` frames, drawn evenly from all, and the clip that each came from."""
-    lengths = np.array([len(clip) for clip in clips])
-    chosen = np.sort(np.random.default_rng(seed).choice(lengths.sum(), min(limit, lengths.sum()), replace=False))
-    ends = np.cumsum(lengths)
-    parts = np.split(chosen, np.searchsorted(chosen, ends[:-1]))
-    frames = np.concatenate(
-        [clip[part - start] for clip, part, start in zip(clips, parts, ends - lengths, strict=True)]
-    )
-    return frames, np.searchsorted(ends, chosen, side="right")
-
-
-def sample_stretches(clips: Sequence[Array], limit: int, seed: int) -> list[Array]:
-    """A run of consecutive frames from each clip: the same share of each, and about `limit` frames in all."""
-    share, random = min(1, limit / sum(map(len, clips))), np.random.default_rng(seed)
-    lengths = [int(np.ceil(share * len(clip))) for clip in clips]
-    starts = [random.integers(len(clip) - length + 1) for clip, length in zip(clips, lengths, strict=True)]
-    return [clip[start : start + length] for clip, start, length in zip(clips, starts, lengths, strict=True)]
-
-
-def scaling(rows: Array) -> tuple[Array, Array]:
-    """Each column's mean and spread. A constant column's spread counts as 1."""
-    offsets = np.subtract(rows, rows[0], dtype=np.float64)  # exactly 0 in a constant column
-    shift = np.ones(len(rows)) @ offsets / len(rows)
-    spread = np.sqrt(np.maximum(np.einsum("ij,ij->j", offsets, offsets) / len(rows) - shift**2, 0))
-    mean = rows[0] + shift
-    return mean, np.where(spread > 1e-14 * np.abs(mean), spread, 1)
-
-
-def standardised(rows: Array, mean: Array, spread: Array) -> Array:
-    """`rows` about `mean`, in units of `spread` and in their own precision."""
-    centred: Array = rows - mean.astype(rows.dtype)
-    centred /= spread.astype(rows.dtype)
-    return centred
-
-
-def mean_level(frames: Array) -> float:
-    """What frames are divided by, so that a penalty means the same at any gain."""
-    return float(frames.mean(dtype=np.float64)) or 1.0

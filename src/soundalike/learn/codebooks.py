@@ -4,8 +4,6 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.decomposition import MiniBatchDictionaryLearning
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 
@@ -13,7 +11,8 @@ from soundalike.arrays import Array
 from soundalike.dsp.clustering import nearest_centres, spread_out
 from soundalike.dsp.lasso import lasso
 from soundalike.errors import require
-from soundalike.learn.base import ClipLearner, Learner, sample_frames, scaling, standardised
+from soundalike.learn.base import ClipLearner, Learner
+from soundalike.learn.preparation import sample_frames, scaling, standardised
 
 
 class SphericalKMeans(Learner):
@@ -62,6 +61,8 @@ class BagOfFeatures(ClipLearner):
         self.rank, self.max_frames, self.random_state = rank, max_frames, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        from sklearn.cluster import KMeans
+
         self._require_counts("rank", "max_frames")
         seed = self._seed()
         frames, _ = sample_frames(self._clips(X, reset=True), self.max_frames, seed)
@@ -92,6 +93,8 @@ class SparseCoding(Learner):
         self.rank, self.sparsity, self.epochs, self.random_state = rank, sparsity, epochs, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        from sklearn.decomposition import MiniBatchDictionaryLearning
+
         self._require_counts("rank", "epochs")
         require(0 < self.sparsity < np.inf, f"SparseCoding: sparsity must be above 0, not {self.sparsity}")
         rows = self._rows(X, reset=True)

@@ -2,30 +2,26 @@
 
 import os
 from collections import OrderedDict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from threading import Lock
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
-from soundalike.features.extraction import Recipe, Recipes, as_node, as_nodes, opened, stream
+from soundalike.features.extraction import Recipes, as_nodes, opened
 from soundalike.features.saved_models import joined, one_row
 from soundalike.graph import Node
 from soundalike.graph.run import run_whole
 from soundalike.io.audio import Clip
 from soundalike.parallel import Progress, in_processes, no_progress
 
-Incremental = TypeVar("Incremental")
-
 CACHE_BYTES = 2**30
-
-SHUFFLED = 2**24
-"""Values that `fit_stream` shuffles together (64 MiB)."""
 
 
 class _Cache:
@@ -83,8 +79,8 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Iterable[str | os.PathLike[str] | Clip], progress: Progress = no_progress) -> Array:
         """(clips, columns) in float32 or, with `frames`, an array that holds an array for each clip."""
-        nodes, clips = self.fit().nodes, _as_clips(X)
-        keys = {clip: [(*stamp, node.key) for node in nodes] for clip in clips for stamp in [_stamp(clip)]}
+        nodes, clips = self.fit().nodes, as_clips(X)
+        keys = {clip: list(product([stamp(clip)], (node.key for node in nodes))) for clip in clips}
         found = {clip: [_CACHE.get(key) for key in keys[clip]] for clip in keys}
         lacking = [(clip, tuple(i for i, rows in enumerate(found[clip]) if rows is None)) for clip in found]
         due = [task for task in lacking if task[1]]
@@ -102,35 +98,7 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def fit_stream(estimator: Incremental, sources: Iterable[Any], recipe: Recipe, *, seed: int = 0) -> Incremental:
-    """Feed the frames of files or `Clip`s, of any length, to an estimator's `partial_fit`, in flat memory."""
-    learn = getattr(estimator, "partial_fit", None)
-    if learn is None:
-        raise SoundalikeError(f"{type(estimator).__name__} cannot learn online: it has no partial_fit")
-    node, clips, random = as_node(recipe), _as_clips(sources), np.random.default_rng(seed)
-    for clip in clips:
-        _stamp(clip)  # a missing file should not come to light after hours
-    blocks = (block.values for i in random.permutation(len(clips)) for block in stream(clips[i], node))
-    for rows in _shuffled(blocks, random):
-        learn(rows)
-    return estimator
-
-
-def _shuffled(blocks: Iterable[Array], random: np.random.Generator) -> Iterator[Array]:
-    """Half of the rows stay behind each time, to mix with those of later recordings."""
-    held, size = [], 0
-    for block in blocks:
-        held.append(block)
-        size += block.size
-        if size >= SHUFFLED:
-            given, kept = np.array_split(random.permutation(np.concatenate(held)), 2)
-            yield given
-            held, size = [kept], kept.size
-    if held:
-        yield random.permutation(np.concatenate(held))
-
-
-def _as_clips(sources: Iterable[Any]) -> list[Clip]:
+def as_clips(sources: Iterable[Any]) -> list[Clip]:
     require(not isinstance(sources, str | os.PathLike | Clip), "give a list of files or Clips, even for one")
     clips = []
     for source in np.asarray(sources).ravel() if hasattr(sources, "shape") else sources:
@@ -141,7 +109,8 @@ def _as_clips(sources: Iterable[Any]) -> list[Clip]:
     return clips
 
 
-def _stamp(clip: Clip) -> tuple[Hashable, ...]:
+def stamp(clip: Clip) -> tuple[Hashable, ...]:
+    """What changes when the clip's file does."""
     try:
         status = os.stat(clip.path)
     except OSError as error:

@@ -10,8 +10,9 @@ from soundalike.arrays import Array
 from soundalike.dsp import nmf
 from soundalike.dsp.nmf.online import online_update
 from soundalike.errors import require
-from soundalike.learn.base import ClipLearner, Learner, mean_level, sample_stretches
+from soundalike.learn.base import ClipLearner, Learner
 from soundalike.learn.pooled import summarise
+from soundalike.learn.preparation import mean_level, sample_stretches
 from soundalike.parallel import batches
 
 SETTLED = 2000

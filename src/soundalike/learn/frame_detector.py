@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier
 
 from soundalike.arrays import Array
 from soundalike.dsp.ensemble import Ensemble
-from soundalike.learn.base import scaling, standardised
+from soundalike.learn.preparation import scaling, standardised
 
 MEMBERS = 3
 UNITS = 96

@@ -10,7 +10,8 @@ from scipy.special import softmax
 from soundalike.arrays import Array
 from soundalike.dsp.lasso import accelerated
 from soundalike.errors import require
-from soundalike.learn.base import Predicting, standardised
+from soundalike.learn.base import Predicting
+from soundalike.learn.preparation import standardised
 from soundalike.learn.selection import Selector
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_consistent_length
 
@@ -13,11 +12,11 @@ from soundalike.arrays import Array
 from soundalike.dsp.calibration import fit_scales
 from soundalike.dsp.kernel_ridge import FUSIONS, RIDGES, KernelMachine, fit_exactly, fit_through_anchors, kernel
 from soundalike.errors import require, unknown
-from soundalike.learn.base import Estimator, Predicting
+from soundalike.learn.base import Checked, Predicting
 from soundalike.similarity.vectors import Scaling
 
 
-class KernelClassifier(Predicting, BaseEstimator):  # type: ignore[misc]
+class KernelClassifier(Predicting, Checked):
     """Kernel ridge regression on class indicators, with calibrated probabilities.
 
     `views` names each column's feature, and `blocks` its kind within that; a block counts as one, however wide.
@@ -25,9 +24,6 @@ class KernelClassifier(Predicting, BaseEstimator):  # type: ignore[misc]
     on held-out groups. Early fusion joins the views, as equals, in one kernel. `X` may be (items, frames, columns),
     whose frames then vote. Past `anchors` rows, only that many are kept in the model, though all are learnt from.
     """
-
-    _needs_positive = False
-    _rows, _check_sign, _classes = Estimator._rows, Estimator._check_sign, Estimator._classes
 
     def __init__(
         self,

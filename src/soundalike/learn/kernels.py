@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.learn.base import standardised
+from soundalike.learn.preparation import standardised
 from soundalike.learn.selection import Selector
 
 KERNEL_LIMIT = 2**29

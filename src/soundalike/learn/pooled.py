@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from soundalike.arrays import Array
 from soundalike.dsp.summaries import Moments
 from soundalike.errors import require, unknown
-from soundalike.learn.base import ClipLearner, sample_frames
+from soundalike.learn.base import ClipLearner
+from soundalike.learn.preparation import sample_frames
 from soundalike.parallel import batches
 
 MEASURES = ("mean", "std", "skewness", "kurtosis", "min", "max")

@@ -3,19 +3,25 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import RFE, SelectorMixin, mutual_info_classif
 from sklearn.utils.validation import check_is_fitted
 
 from soundalike.arrays import Array
 from soundalike.errors import require, unknown
-from soundalike.learn.base import Estimator, scaling, standardised
+from soundalike.learn.base import Estimator
+from soundalike.learn.preparation import scaling, standardised
 
 
 class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     """Keeps the columns where `support_` is true, with their names. `feature_importances_` weighs them."""
 
     _needs_labels = True
+
+    def transform(self, X: Any) -> Any:
+        """The columns that are kept."""
+        if self._takes_as_it_is(X) and self.support_.any():
+            return X[:, self.support_]
+        return super().transform(X)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
@@ -78,6 +84,8 @@ class TreePruning(Selector):
         self.count, self.ensemble, self.trees, self.step, self.random_state = count, ensemble, trees, step, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+
         self._require_counts("count", "trees")
         require(0 < self.step < 1, f"TreePruning: step must be between 0 and 1, not {self.step}")
         ensembles = {"forest": RandomForestClassifier, "boosting": GradientBoostingClassifier}

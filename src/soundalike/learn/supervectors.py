@@ -9,7 +9,8 @@ from sklearn.mixture import GaussianMixture
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.learn.base import ClipLearner, sample_frames, scaling, standardised
+from soundalike.learn.base import ClipLearner
+from soundalike.learn.preparation import sample_frames, scaling, standardised
 from soundalike.parallel import batches
 
 

@@ -1,6 +1,7 @@
 """A classifier of clips whose last hidden layer serves as features (Serizel et al. 2017, 4.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -8,17 +9,27 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.devices import Tensor, to_numpy
+from soundalike.dsp.devices import Tensor, to_numpy, torch_device
 from soundalike.errors import require, unknown
 from soundalike.extras import import_extra
-from soundalike.learn.base import ClipLearner, Predicting, sample_frames, scaling, standardised
-from soundalike.learn.training import descend, layer_sizes, seeded_torch
+from soundalike.learn.base import ClipLearner, Predicting
+from soundalike.learn.preparation import sample_frames, scaling, standardised
+from soundalike.learn.training import Adam, descend, layer_sizes
 from soundalike.parallel import batches
 
 KINDS = ("dense", "convolutional", "recurrent")
 
 # Building a network takes longer than running it on a short clip. Kept out here, it is never saved with its estimator.
-_BUILT: WeakKeyDictionary[Any, dict[tuple[str, str], Any]] = WeakKeyDictionary()
+_BUILT: WeakKeyDictionary[Any, dict[tuple[Any, str | None], Any]] = WeakKeyDictionary()
+
+
+@contextmanager
+def _seeded_torch(seed: int, device: str | None) -> Iterator[Any]:
+    """PyTorch with its generators seeded, and put back afterwards."""
+    place, torch = torch_device(device or "cpu"), import_extra("torch", "torch")
+    with torch.random.fork_rng([] if place.type == "cpu" else [place], device_type=place.type), torch.enable_grad():
+        (torch.default_generator if place.type == "cpu" else torch).manual_seed(seed)
+        yield torch
 
 
 class SupervisedNetwork(Predicting, ClipLearner):
@@ -40,7 +51,7 @@ class SupervisedNetwork(Predicting, ClipLearner):
         epochs: int = 40,
         batch_size: int = 32,
         rate: float = 0.003,
-        device: str = "cpu",
+        device: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.kind, self.layers, self.bottleneck, self.dropout, self.crop = kind, layers, bottleneck, dropout, crop
@@ -53,20 +64,20 @@ class SupervisedNetwork(Predicting, ClipLearner):
         clips, seed = self._clips(X, reset=True), self._seed()
         numbers, random = self._classes(clips, y), np.random.default_rng(seed)
         self.mean_, self.spread_ = scaling(sample_frames(clips, 100_000, seed)[0])
-        with seeded_torch(seed, self.device) as torch:
+        with _seeded_torch(seed, self.device) as torch:
             modules, truth = self._modules(torch), torch.tensor(numbers, device=self.device)
+            parameters = list(modules.parameters())
 
-            def learn(batch: Tensor) -> Tensor:
+            def learn(batch: Array) -> tuple[Tensor, list[Tensor]]:
                 chosen = [clips[i] for i in batch.tolist()]
                 starts = random.integers([max(0, len(clip) - self.crop) + 1 for clip in chosen]).tolist()
                 crops = [clip[start : start + self.crop] for clip, start in zip(chosen, starts, strict=True)]
                 scores = modules["classes"](self._features(torch, modules, crops, np.float32))
                 entropy = torch.nn.functional.cross_entropy(scores, truth[batch], label_smoothing=0.05)
-                modules.zero_grad()
-                entropy.backward()
-                return entropy
+                return entropy.detach(), torch.autograd.grad(entropy, parameters)
 
-            self.costs_ = descend(self, modules.parameters(), learn, len(clips), decay=0.05)
+            optimiser = Adam([each.detach() for each in parameters], decay=0.05)
+            self.costs_ = descend(self, optimiser, learn, len(clips), random)
         self.weights_ = {name: to_numpy(values) for name, values in modules.state_dict().items()}
         _BUILT.pop(self, None)
         self._n_features_out = modules["classes"].in_features
@@ -81,16 +92,16 @@ class SupervisedNetwork(Predicting, ClipLearner):
     def _run(self, X: Any) -> Array:
         clips = self._clips(X)
         precision, torch = clips[0].dtype, import_extra("torch", "torch")
-        modules = self._trained(precision.name)
+        modules = self._trained(precision)
         with torch.inference_mode():
             groups = batches(len(clips), 2**14 // max(map(len, clips)))
             return np.concatenate([to_numpy(self._features(torch, modules, clips[some], precision)) for some in groups])
 
-    def _trained(self, precision: str) -> Any:
+    def _trained(self, precision: Any) -> Any:
         built = _BUILT.setdefault(self, {})
         if (precision, self.device) not in built:
-            with seeded_torch(0, self.device) as torch:
-                modules = self._modules(torch).eval().to(getattr(torch, precision))
+            with _seeded_torch(0, self.device) as torch:
+                modules = self._modules(torch).eval().to(getattr(torch, precision.name))
                 modules.load_state_dict({name: torch.tensor(values) for name, values in self.weights_.items()})
             built[precision, self.device] = modules
         return built[precision, self.device]

@@ -3,17 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import is_multilabel
 from sklearn.utils.validation import check_consistent_length
 
 from soundalike.arrays import Array
 from soundalike.dsp import nmf
+from soundalike.dsp.calibration import log_softmax
 from soundalike.errors import require
-from soundalike.learn.base import Predicting, mean_level, scaling
+from soundalike.learn.base import Predicting
 from soundalike.learn.factorisation import AtomLearner
+from soundalike.learn.preparation import mean_level, scaling
 from soundalike.parallel import batches
 
 DAMPING = 0.01
@@ -125,6 +125,8 @@ class TaskDrivenNMF(Predicting, AtomLearner):
         return nmf.Cost(2, self.sparsity)
 
     def fit(self, X: Any, y: Any) -> Self:
+        from sklearn.linear_model import LogisticRegression
+
         self._require_counts("rank")
         self._require_counts("epochs", least=0)
         rows = self._rows(X, reset=True)
@@ -166,7 +168,7 @@ class TaskDrivenNMF(Predicting, AtomLearner):
 
     def _loss(self, activations: Array, numbers: Array) -> tuple[float, Array]:
         """The mean cross-entropy, and its gradient in the activations."""
-        logs = log_softmax(activations @ self.coef_.T + self.intercept_, axis=1)
+        logs = log_softmax(activations @ self.coef_.T + self.intercept_)
         truth = np.equal.outer(numbers, np.arange(logs.shape[1]))
         return float(-logs[truth].mean()), (np.exp(logs) - truth) @ self.coef_ / len(logs)
 

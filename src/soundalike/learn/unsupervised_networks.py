@@ -5,13 +5,29 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
 
 from soundalike.arrays import Array
-from soundalike.dsp.devices import Tensor, to_numpy
+from soundalike.dsp.devices import Tensor, like, namespace, on_device, to_numpy
 from soundalike.errors import require
-from soundalike.learn.base import Learner, scaling, standardised
-from soundalike.learn.training import descend, layer_sizes, seeded_torch
+from soundalike.learn.base import Learner
+from soundalike.learn.preparation import scaling, standardised
+from soundalike.learn.training import Adam, descend, layer_sizes
+
+
+def _sigmoid(rows: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
+    """The logistic function of `rows` @ `weights` + `biases`, through tanh, which is quick and cannot overflow."""
+    values = rows @ weights
+    values += biases
+    values *= 0.5
+    namespace(values).tanh(values, out=values)
+    values *= 0.5
+    values += 0.5
+    return values
+
+
+def _sums(rows: Tensor) -> Tensor:
+    """Of each column. A product is quicker than `sum`."""
+    return namespace(rows).ones_like(rows[:, 0]) @ rows
 
 
 class Layer(NamedTuple):
@@ -19,57 +35,52 @@ class Layer(NamedTuple):
     biases: Tensor
     input_biases: Tensor
     is_first: bool
-    spread: float
-    """Of its inputs, about their means."""
+    input_spread: float
 
     def up(self, rows: Tensor) -> Tensor:
-        return self.biases.addmm(rows, self.weights).sigmoid_()
+        return _sigmoid(rows, self.weights, self.biases)
 
     def down(self, hidden: Tensor) -> Tensor:
-        rebuilt = self.input_biases.addmm(hidden, self.weights.T)
-        return rebuilt if self.is_first else rebuilt.sigmoid_()
+        if self.is_first:
+            return hidden @ self.weights.T + self.input_biases
+        return _sigmoid(hidden, self.weights.T, self.input_biases)
 
 
 class LayerStack(Learner):
-    """Sigmoid layers over standardised rows, in `weights_` and `biases_`. Only fitting needs PyTorch.
+    """Sigmoid layers over standardised rows, in `weights_` and `biases_`. Only fitting on a `device` needs PyTorch.
 
     `costs_` is (layers, epochs): each layer's mean squared error in rebuilding its input.
     """
 
     @abstractmethod
-    def _gradients(self, torch: Any, rows: Tensor, layer: Layer) -> tuple[list[Tensor], Tensor]:
-        """Gradients in the layer's three arrays, and the errors in rebuilding `rows`.
-
-        They are written out, because at this size autograd takes longer than the arithmetic.
-        """
+    def _gradients(self, rows: Tensor, layer: Layer, random: np.random.Generator) -> tuple[list[Tensor], Tensor]:
+        """Gradients in the layer's three arrays, and the errors in rebuilding `rows`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        rows = self._rows(X, reset=True)
+        rows, random = self._rows(X, reset=True), np.random.default_rng(self._seed())
         self.mean_, self.spread_ = scaling(rows)
         self.weights_: list[Array] = []
         self.biases_: list[Array] = []
+        inputs = on_device(standardised(rows, self.mean_, self.spread_).astype(np.float32, order="C"), self.device)
         costs = []
-        with seeded_torch(self._seed(), self.device) as torch:
-            inputs = torch.tensor(standardised(rows, self.mean_, self.spread_), dtype=torch.float32, device=self.device)
-            for size in layer_sizes(self):
-                inputs, layer_costs = self._add_layer(torch, inputs, size)
-                costs.append(layer_costs)
+        for size in layer_sizes(self):
+            inputs, layer_costs = self._add_layer(inputs, size, random)
+            costs.append(layer_costs)
         self.costs_, self._n_features_out = np.array(costs), size
         return self
 
-    def _add_layer(self, torch: Any, inputs: Tensor, size: int) -> tuple[Tensor, Array]:
+    def _add_layer(self, inputs: Tensor, size: int, random: np.random.Generator) -> tuple[Tensor, Array]:
         width = inputs.shape[1]
-        start = [torch.randn(width, size) / (width + size) ** 0.5, torch.zeros(size), torch.zeros(width)]
-        arrays = weights, biases, input_biases = [each.to(self.device) for each in start]
-        spread = (inputs - inputs.mean(dim=0)).square().mean().sqrt().item()
+        start = [random.standard_normal((width, size)) / (width + size) ** 0.5, np.zeros(size), np.zeros(width)]
+        arrays = weights, biases, input_biases = [like(each, inputs) for each in start]
+        spread = float(((inputs - inputs.mean(axis=0)) ** 2).mean()) ** 0.5
         layer = Layer(weights, biases, input_biases, not self.weights_, spread)
 
-        def learn(batch: Tensor) -> Tensor:
-            gradients, errors = self._gradients(torch, inputs.index_select(0, batch.to(self.device)), layer)
-            weights.grad, biases.grad, input_biases.grad = gradients
-            return errors.ravel() @ errors.ravel() / errors.numel()
+        def learn(batch: Array) -> tuple[Tensor, list[Tensor]]:
+            gradients, errors = self._gradients(inputs[batch], layer, random)
+            return errors.ravel() @ errors.ravel() / (len(batch) * width), gradients
 
-        costs = descend(self, arrays, learn, len(inputs))
+        costs = descend(self, Adam(arrays, decay=0), learn, len(inputs), random)
         self.weights_.append(to_numpy(weights))
         self.biases_.append(to_numpy(biases))
         return layer.up(inputs), costs
@@ -78,7 +89,7 @@ class LayerStack(Learner):
         """The last layer's activations."""
         rows = standardised(self._rows(X), self.mean_, self.spread_)
         for weights, biases in zip(self.weights_, self.biases_, strict=True):
-            rows = expit(rows @ weights + biases)
+            rows = _sigmoid(rows, weights, biases)
         return rows
 
 
@@ -93,21 +104,29 @@ class DenoisingAutoencoder(LayerStack):
         epochs: int = 10,
         batch_size: int = 128,
         rate: float = 0.01,
-        device: str = "cpu",
+        device: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.layers, self.noise, self.epochs, self.batch_size = layers, noise, epochs, batch_size
         self.rate, self.device, self.random_state = rate, device, random_state
 
-    def _gradients(self, torch: Any, rows: Tensor, layer: Layer) -> tuple[list[Tensor], Tensor]:
+    def _gradients(self, rows: Tensor, layer: Layer, random: np.random.Generator) -> tuple[list[Tensor], Tensor]:
         require(0 <= self.noise < np.inf, f"DenoisingAutoencoder: noise must be 0 or more, not {self.noise}")
-        noisy = rows.add(torch.randn_like(rows), alpha=self.noise * layer.spread)
+        noisy = rows + like(_gaussian(random, *rows.shape), rows) * float(self.noise * layer.input_spread)
         hidden = layer.up(noisy)
         rebuilt = layer.down(hidden)
         errors = rebuilt - rows
-        below = errors * (2 / rows.numel() if layer.is_first else 2 / rows.numel() * rebuilt * (1 - rebuilt))
-        above = (below @ layer.weights).mul_(hidden.addcmul(hidden, hidden, value=-1))
-        return [(noisy.T @ above).addmm_(below.T, hidden), above.sum(dim=0), below.sum(dim=0)], errors
+        below = errors * (2 / (rows.shape[0] * rows.shape[1]))
+        if not layer.is_first:
+            below *= rebuilt * (1 - rebuilt)
+        above = below @ layer.weights
+        above *= hidden
+        above *= 1 - hidden
+        return [noisy.T @ above + below.T @ hidden, _sums(above), _sums(below)], errors
+
+
+def _gaussian(random: np.random.Generator, count: int, width: int) -> Array:
+    return random.standard_normal((count, width), np.float32)
 
 
 class RBM(LayerStack):
@@ -123,15 +142,15 @@ class RBM(LayerStack):
         epochs: int = 10,
         batch_size: int = 128,
         rate: float = 0.01,
-        device: str = "cpu",
+        device: str | None = None,
         random_state: Any = 0,
     ) -> None:
         self.layers, self.epochs, self.batch_size = layers, epochs, batch_size
         self.rate, self.device, self.random_state = rate, device, random_state
 
-    def _gradients(self, torch: Any, rows: Tensor, layer: Layer) -> tuple[list[Tensor], Tensor]:
+    def _gradients(self, rows: Tensor, layer: Layer, random: np.random.Generator) -> tuple[list[Tensor], Tensor]:
         hidden = layer.up(rows)
-        rebuilt = layer.down(torch.rand_like(hidden).lt_(hidden))
-        echo, errors, share = layer.up(rebuilt), rebuilt - rows, 1 / len(rows)
-        weights = (rebuilt.T @ echo).addmm_(rows.T, hidden, beta=share, alpha=-share)
-        return [weights, echo.sub_(hidden).mean(dim=0), errors.mean(dim=0)], errors
+        rebuilt = layer.down(like(like(random.random(tuple(hidden.shape), np.float32), rows) < hidden, rows))
+        echo, errors = layer.up(rebuilt), rebuilt - rows
+        sums = [rebuilt.T @ echo - rows.T @ hidden, _sums(echo) - _sums(hidden), _sums(errors)]
+        return [each / len(rows) for each in sums], errors

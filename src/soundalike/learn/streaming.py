@@ -1,0 +1,44 @@
+"""Learn from more audio than fits in memory."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.errors import SoundalikeError
+from soundalike.features.extraction import Recipe, as_node, stream
+from soundalike.learn.extractor import as_clips, stamp
+
+Incremental = TypeVar("Incremental")
+
+SHUFFLED = 2**24
+"""Values that `fit_stream` shuffles together (64 MiB)."""
+
+
+def fit_stream(estimator: Incremental, sources: Iterable[Any], recipe: Recipe, *, seed: int = 0) -> Incremental:
+    """Feed the frames of files or `Clip`s, of any length, to an estimator's `partial_fit`, in flat memory."""
+    learn = getattr(estimator, "partial_fit", None)
+    if learn is None:
+        raise SoundalikeError(f"{type(estimator).__name__} cannot learn online: it has no partial_fit")
+    node, clips, random = as_node(recipe), as_clips(sources), np.random.default_rng(seed)
+    for clip in clips:
+        stamp(clip)  # a missing file should not come to light after hours
+    blocks = (block.values for i in random.permutation(len(clips)) for block in stream(clips[i], node))
+    for rows in _shuffled(blocks, random):
+        learn(rows)
+    return estimator
+
+
+def _shuffled(blocks: Iterable[Array], random: np.random.Generator) -> Iterator[Array]:
+    """Half of the rows stay behind each time, to mix with those of later recordings."""
+    held, size = [], 0
+    for block in blocks:
+        held.append(block)
+        size += block.size
+        if size >= SHUFFLED:
+            given, kept = np.array_split(random.permutation(np.concatenate(held)), 2)
+            yield given
+            held, size = [kept], kept.size
+    if held:
+        yield random.permutation(np.concatenate(held))
