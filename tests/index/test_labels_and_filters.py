@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 
 import numpy as np
@@ -48,6 +49,26 @@ def test_labels_follow_a_rename_and_outlive_everything_else(index, scenes):
     index.update("mfcc", prune=True, jobs=1)
     assert index.missing() == []
     assert [label.file for label in index.labels.all()] == [LABELS[0].file, *["bells/renamed.wav"] * 2, "engine/1.wav"]
+
+
+def test_a_label_of_a_new_file_does_not_follow_the_one_that_had_its_name(index, scenes):
+    index.update("mfcc", jobs=1)
+    (scenes / "crickets/0.wav").rename(scenes / "crickets/last-year.wav")
+    write(scenes / "crickets/0.wav", noise(seed=2))
+    index.labels.add(Label("crickets/0.wav", "hiss"))
+    index.update("mfcc", jobs=1)
+    assert [label.file for label in index.labels.all() if label.label == "hiss"] == ["crickets/0.wav"]
+
+
+@pytest.mark.parametrize(("format", "name"), [("csv", "out.csv"), ("raven", "out.txt"), ("audacity", "out")])
+def test_a_name_that_is_not_utf_8_survives_an_export(index, scenes, tmp_path, format, name):
+    file = os.fsdecode(b"caf\xe9/\x81.wav")
+    write(scenes / file, noise())
+    index.labels.add(Label(file, "m\u00e9sange", start=0, end=1))
+    index.labels.export(tmp_path / name, format)
+    with sa.Index(scenes, tmp_path / "other") as other:
+        back = other.labels.import_tables(tmp_path / name)
+    assert [(each.file, each.label) for each in back] == [(each.file, each.label) for each in index.labels.all()]
 
 
 @pytest.mark.parametrize(("format", "name"), [("csv", "out.csv"), ("raven", "out.txt"), ("audacity", "out")])

@@ -1,5 +1,6 @@
 """Crashes, full disks, unplugged drives and damaged indexes."""
 
+import json
 import os
 import shutil
 import signal
@@ -7,7 +8,8 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from archives import SOUNDALIKE, contents, saved_parts, wait_until, write_long
 from sounds import noise, write
 
 import soundalike as sa
+from soundalike.index.database import Database
 from soundalike.io.labels import Label
 from soundalike.parallel import in_processes
 
@@ -140,6 +143,47 @@ def test_an_unplugged_drive_wipes_nothing(scenes, tmp_path, cli, unplug):
         (tmp_path / "away").replace(drive)
         assert index.update("mfcc", jobs=1).analysed == 0
         assert index.search("engine/0.wav") == hits
+
+
+@pytest.mark.parametrize("place", ["index.db", "index"])
+def test_an_index_among_the_recordings_keeps_its_locks_while_the_folder_is_walked(scenes, place):
+    """Closing any handle of a file drops the process's locks on it, and then another may delete the log in use."""
+
+    def labels_seen_elsewhere():
+        listing = [*SOUNDALIKE, "labels", scenes, "--index", index.path, "--json"]
+        return len(json.loads(subprocess.run(listing, capture_output=True, check=True).stdout))
+
+    with sa.Index(scenes, scenes / place) as index:
+        index.labels.add(Label("bells/0.wav", "first"))
+        index.status()
+        assert labels_seen_elsewhere() == 1
+        index.labels.add(Label("bells/0.wav", "second"))
+        assert labels_seen_elsewhere() == 2
+
+
+def test_a_run_cut_short_at_any_commit_resumes_to_equal_a_clean_one(tmp_path, monkeypatch):
+    folder, writing = tmp_path / "recordings", Database.writing
+    shutil.copy(write_long(folder / "a.wav", 3), folder / "copy.wav")
+    write_long(folder / "b.wav", 602)  # its last part is a scrap, which the one before takes in
+
+    def update(path, commits):
+        def dying(database):
+            if next(commits, None) is None:
+                raise KeyboardInterrupt
+            return writing(database)
+
+        monkeypatch.setattr(Database, "writing", dying)
+        with sa.Index(folder, path) as index, suppress(KeyboardInterrupt):
+            return index.update("mfcc", jobs=1)
+
+    update(tmp_path / "clean.db", count())
+    for allowed in count():
+        was_whole = update(path := tmp_path / f"{allowed}.db", iter(range(allowed)))
+        update(path, count())
+        assert contents(path) == contents(tmp_path / "clean.db")
+        if was_whole:
+            break
+    assert allowed > 10
 
 
 def test_a_moved_or_copied_folder_keeps_its_index(scenes, tmp_path):

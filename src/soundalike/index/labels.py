@@ -8,12 +8,16 @@ from pathlib import Path
 from soundalike.errors import require
 from soundalike.index.database import Database
 from soundalike.index.exporting import export_labels
+from soundalike.index.files import Stamp
 from soundalike.index.folder import IndexedFolder
 from soundalike.io.folders import find_audio
 from soundalike.io.labels import Label, Tables, folder_labels, read_labels
 
 _VALUES = ("path", "label", "source_group", "fold", "start_seconds", "end_seconds", "low_hz", "high_hz", "split")
 _COLUMNS = ", ".join(_VALUES)
+
+# Of a file that has changed since the last update, the stored digest is that of other audio.
+_DIGEST = "SELECT digest FROM files WHERE (path, size, modified_ns) = (?, ?, ?) AND problem IS NULL"
 
 
 class Labels:
@@ -36,23 +40,21 @@ class Labels:
     def add(self, labels: Label | Iterable[Label]) -> list[Label]:
         """Store labels, all or none, and return those that were new, each with its `id`."""
         labels = [labels] if isinstance(labels, Label) else list(labels)
-        for file in {label.file for label in labels}:
-            is_there = self._index.name_of(self._index.folder / file) == file and os.path.isfile(
-                self._index.folder / file
-            )
+        files = {label.file for label in labels}
+        for file in files:
+            path = self._index.folder / file
+            is_there = self._index.name_of(path) == file and os.path.isfile(path)
             require(is_there, f"{file!r} is not a recording in {self._index.folder}")
         known = f"SELECT 1 FROM labels WHERE {' AND '.join(f'{name} IS ?' for name in _VALUES)}"
-        insert = (
-            f"INSERT INTO labels ({_COLUMNS}, digest) "
-            f"VALUES ({'?, ' * len(_VALUES)} (SELECT nullif(digest, '') FROM files WHERE path = ?))"
-        )
+        insert = f"INSERT INTO labels ({_COLUMNS}, digest) VALUES ({'?, ' * len(_VALUES)} ({_DIGEST}))"
+        stamps = {file: Stamp.of(self._index.folder / file) for file in files}
         added = []
         with self._index.created().database.writing() as db:
             for each in labels:
                 span = each.start, each.end, each.low, each.high
                 row = (os.fsencode(each.file), each.label, each.group, each.fold, *span, each.split)
                 if not db.execute(known, row).fetchone():
-                    added.append(replace(each, id=db.execute(insert, (*row, row[0])).lastrowid))
+                    added.append(replace(each, id=db.execute(insert, (*row, row[0], *stamps[each.file][:2])).lastrowid))
         return added
 
     def remove(self, ids: Iterable[int]) -> list[Label]:

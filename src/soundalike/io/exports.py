@@ -16,6 +16,9 @@ from soundalike.io.output import check_destination, replacing, spreadsheet_path,
 FORMATS = ("csv", "raven", "audacity", "clips")
 _OPTIONAL = ("start", "end", "low", "high", "group", "fold", "split")
 
+_SPELT_OUT = "backslashreplace"
+"""For a file's name that is not UTF-8, so that the table stays text. `FileFinder` reads that spelling."""
+
 
 class Audio(NamedTuple):
     """A recording that labels refer to."""
@@ -50,9 +53,8 @@ def export(
         used = [name for name in _OPTIONAL if any(getattr(label, name) is not None for label in labels)]
         columns = {name: [getattr(label, name) for label in labels] for name in ("label", *used)} | dict(extra)
         cells = [map(_cell, column) for column in columns.values()]
-        write_csv(
-            path, [["file", *columns], *zip((spreadsheet_path(each.file) for each in labels), *cells, strict=True)]
-        )
+        files = (spreadsheet_path(label.file) for label in labels)
+        write_csv(path, [["file", *columns], *zip(files, *cells, strict=True)], _SPELT_OUT)
         return [path]
     recordings = {file: audio(file) for file in sorted({label.file for label in labels})}
     if format == "raven":
@@ -71,7 +73,7 @@ def _span(label: Label, audio: Audio) -> tuple[float, float]:
 def _write_lines(path: Path, rows: Sequence[Sequence[str]]) -> Path:
     lines = ("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in row) + "\n" for row in rows)
     with replacing(path) as scratch:
-        scratch.write_text("".join(lines), encoding="utf-8", errors="surrogateescape")
+        scratch.write_text("".join(lines), encoding="utf-8", errors=_SPELT_OUT)
     return path
 
 

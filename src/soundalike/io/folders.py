@@ -18,6 +18,9 @@ AUDIO_SUFFIXES = frozenset(f".{extension}" for extension in _EXTENSIONS.split())
 
 _LITTER = frozenset(("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "lost+found"))
 
+# Closing a file drops every lock that the process has on it, so an index must not even be peeked at.
+_INDEX_FILE = re.compile(r".*\.(sqlite|db)(-wal|-shm|-journal|\.lock)?", re.DOTALL)
+
 _SURELY_AUDIO = re.compile(rb"(RIFF|RIFX|RF64|BW64)....WAVE|FORM....AIF[FC]|fLaC", re.DOTALL)
 _PERHAPS_AUDIO = re.compile(
     rb"OggS|ID3|\xff[\xfb\xfa\xf3\xf2\xe3\xe2\xf1\xf9]|\x1aE\xdf\xa3|....ftyp(M4|mp4|iso|3g|qt|dash)|RIFF....AVI"
@@ -98,7 +101,7 @@ def _is_audio(entry: os.DirEntry[str]) -> bool:
     is_file = os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
     if os.path.splitext(entry.name)[1].lower() in AUDIO_SUFFIXES:
         return is_file or not os.path.exists(entry)  # a broken link has a problem to report; a pipe would hang
-    return is_file and holds_audio(entry.path)
+    return is_file and not _INDEX_FILE.fullmatch(entry.name) and holds_audio(entry.path)
 
 
 def holds_audio(path: str | os.PathLike[str]) -> bool:

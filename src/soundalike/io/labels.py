@@ -21,6 +21,9 @@ Tables: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 LABELS_FILE = "labels.csv"
 TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".ann")
 
+_SPELT_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
+"""How exports and listings write a byte of a name that is not UTF-8."""
+
 
 def folder_labels(
     folder: Path,
@@ -126,6 +129,7 @@ class FileFinder:
             self._by_stem[parts[-1]].append((file, parts))
 
     def find(self, name: str, table: Path) -> str:
+        name = _SPELT_BYTE.sub(lambda match: chr(int(match[1], 16)), name)
         found = self._matches(name, table)
         require(found, f"{name!r} is not a recording in {self._folder}")
         if len(found) > 1:

@@ -52,6 +52,6 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.lstrip("'").startswith(FORMULA_SIGNS) else text
 
 
-def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]]) -> None:
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]], errors: str = "surrogateescape") -> None:
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors=errors) as file:
         csv.writer(file).writerows(rows)

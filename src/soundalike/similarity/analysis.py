@@ -65,11 +65,12 @@ class Cutting:
             while seen > self.whole * rate and seen - start > self.longest * rate:
                 count += 1
                 end = self.boundary(count, rate)
-                samples = join(held)
-                yield start, samples[: end - start]
-                held, start = [samples[end - start :]], end
+                samples, *held = np.split(join(held), [end - start])  # the blocks are freed before it is analysed
+                yield start, samples
+                start = end
         if held:
-            yield start, join(held)
+            samples, held = join(held), []
+            yield start, samples
 
     def boundary(self, segment: int, rate: int) -> int:
         """The first sample of a segment. It is not a sum of rounded lengths, which would drift."""
