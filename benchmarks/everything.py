@@ -10,7 +10,7 @@ A feature that sums up a whole clip gets the long recording in pieces of 30 s, a
 
     python benchmarks/everything.py
     python benchmarks/everything.py features methods --only mel nmf --minutes 5
-    python benchmarks/everything.py factorisation --only device --device cuda
+    python benchmarks/everything.py device --device cuda
 """
 
 import argparse
@@ -22,14 +22,14 @@ from importlib import import_module
 from harness import scratch
 from speed.timing import ONE_THREAD, compile_sources
 
-SECTIONS = ["features", "methods", "learners", "factorisation", "commands", "cores"]
+SECTIONS = ["features", "methods", "learners", "factorisation", "device", "commands", "cores"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="only the rows with these names")
     parser.add_argument("--minutes", type=int, default=60, help="length of the long recording (default: 60)")
-    parser.add_argument("--device", default="cpu", help="PyTorch device for the row `device` (default: cpu)")
+    parser.add_argument("--device", help="PyTorch device for the section `device`, which needs one")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"unknown sections: {', '.join(unknown)}")

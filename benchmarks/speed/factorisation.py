@@ -1,4 +1,4 @@
-"""The NMF solvers, timed to the cost that a peer reaches, and batched on a PyTorch device."""
+"""The NMF solvers, timed to the cost that a peer reaches."""
 
 from functools import partial
 
@@ -10,7 +10,6 @@ from sklearn import decomposition
 
 import soundalike as sa
 from soundalike.dsp import nmf
-from soundalike.features import salient_atoms
 from speed.material import RATE
 from speed.timing import best, table, versus
 
@@ -59,33 +58,6 @@ def convolutive(material, rank=16, lags=8):
         yield f"convolutive, {name}", "torchnmf", *to_the_cost(goal, ours, peer_time, 2)
 
 
-def device(material, rank=50, sparsity=0.99, iterations=10):
-    """The `nmf` method's factorisations of one batch. Both sides' times include the copies to and from the device."""
-    stretches = np.concatenate(material.clips[:60]).reshape(30, -1)
-    segments = [sa.extract(each, "spectrum", rate=RATE).values for each in stretches]
-
-    def ours(place):
-        return next(salient_atoms.factorise(segments, rank, sparsity, 0, [iterations], place))
-
-    def peer():
-        for segment in segments:
-            target = torch.from_numpy(segment / segment.mean()).to(material.device)
-            model = torchnmf.nmf.NMF(target.shape, rank).to(material.device)
-            model.fit(target, tol=-1, max_iter=iterations, alpha=sparsity, l1_ratio=1)
-            model.W.cpu(), model.H.cpu()
-
-    pairs = zip(ours(material.device), ours(None), strict=True)
-    error = max(np.abs(there.atoms - here.atoms).max() for there, here in pairs)
-    what = f"30 segments of 10 s on PyTorch's `{material.device}`; atoms within {error:.0e} of NumPy's"
-    our_time, peer_time = best(partial(ours, material.device), peer, budget=2)
-    # The target is for a GPU.
-    yield (
-        what,
-        "torchnmf",
-        *([versus(our_time, peer_time), "", ""] if material.device == "cpu" else verdict(our_time, peer_time, 2)),
-    )
-
-
 def report(material):
-    rows = (row for part in (beta, convolutive, device) if material.wants(part.__name__) for row in part(material))
+    rows = (row for part in (beta, convolutive) if material.wants(part.__name__) for row in part(material))
     table("NMF", ["factorisation", "peer", "measured", "target", ""], rows)

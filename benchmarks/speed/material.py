@@ -20,7 +20,7 @@ class Material:
     scratch: Path
     minutes: int
     only: list[str] | None
-    device: str
+    device: str | None
 
     def wants(self, name):
         return not self.only or name.lower() in map(str.lower, self.only)

@@ -33,19 +33,19 @@ def uneven(tmp_path):
     return write(tmp_path / "uneven.wav", np.concatenate([*stretches, noise(2.3, 3)]))
 
 
-def test_a_recordings_segments_are_one_batch_and_agree_with_numpy(uneven, batches):
+def test_a_recordings_segments_are_one_batch_and_agree_with_numpy(uneven, batches, device):
     nodes = [F.atoms(), F.statistics(F.mel())]
     expected = analyse(sa.Clip(uneven), nodes, Cutting(2))
     batches.clear()
-    found = analyse(sa.Clip(uneven), on_device(nodes, "cpu"), Cutting(2))
+    found = analyse(sa.Clip(uneven), on_device(nodes, device), Cutting(2))
     assert batches == [(torch.Tensor, 3), (torch.Tensor, 1)]
     for node in nodes:
         np.testing.assert_allclose(found.signatures[node.key], expected.signatures[node.key], atol=2e-3)
 
 
-def test_features_on_a_device_agree_with_numpy(cli, uneven, tmp_path, batches):
+def test_features_on_a_device_agree_with_numpy(cli, uneven, tmp_path, batches, device):
     export = ["features", uneven, "-f", "atoms(seconds=2)", "-o"]
-    cli.ok(*export, tmp_path / "device.npz", "--device", "cpu")
+    cli.ok(*export, tmp_path / "device.npz", "--device", device)
     assert {kind for kind, _ in batches} == {torch.Tensor} and max(count for _, count in batches) > 1
     cli.ok(*export, tmp_path / "numpy.npz")
     found, expected = (np.load(tmp_path / f"{name}.npz") for name in ("device", "numpy"))
@@ -59,18 +59,23 @@ def test_a_device_travels_to_workers_but_is_in_no_key():
     assert (arrived.device, arrived.key, F.atoms().device) == ("cpu", F.atoms().key, None)
 
 
-def test_an_index_made_on_a_device_serves_without_it(scenes, batches):
+def test_an_index_made_on_a_device_serves_without_it(scenes, batches, device):
     with sa.Index(scenes) as index:
-        assert index.update("nmf", device="cpu", jobs=1).analysed == 9
+        assert index.update("nmf", device=device, jobs=1).analysed == 9
         assert {kind for kind, _ in batches} == {torch.Tensor}
         assert index.update("nmf", jobs=1).analysed == 0
         assert index.search(scenes / "bells/1.wav", method="nmf")[0].file.startswith("bells")
 
 
+def test_workers_use_the_device_as_one_process_does(scenes, device):
+    one, two = (sa.distances(scenes, "nmf", device=device, jobs=jobs) for jobs in (1, 2))
+    np.testing.assert_array_equal(one.matrix, two.matrix)
+
+
 @pytest.mark.parametrize("command", ["distances -m nmf -o {}/out.csv", "evaluate -m nmf", "experiment --trials 1"])
-def test_commands_use_the_device(cli, scenes, tmp_path, batches, command):
+def test_commands_use_the_device(cli, scenes, tmp_path, batches, device, command):
     name, *options = command.format(tmp_path).split()
-    cli.ok(name, scenes, *options, "--device", "cpu", "-j", 1)
+    cli.ok(name, scenes, *options, "--device", device, "-j", 1)
     assert {kind for kind, _ in batches} == {torch.Tensor}
 
 

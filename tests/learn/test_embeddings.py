@@ -8,6 +8,7 @@ from sounds import noise, tone
 
 import soundalike as sa
 from soundalike import features as F
+from soundalike.graph.batching import on_device
 from soundalike.similarity import as_method
 from soundalike.similarity.embedding import text_signature
 
@@ -45,6 +46,13 @@ def test_clap_distances_are_those_of_the_model_itself(clap):
     assert text_signature(method, "a very long text " * 50).shape == (1, 1, 12)
 
 
+def test_an_encoder_on_a_device_agrees_with_the_cpu(clap, device, caplog):
+    samples, node = noise(5, rate=48000), F.embedding(model=clap, seconds=2)
+    here, there = (sa.extract(samples, each, rate=48000).values for each in (node, *on_device([node], device)))
+    np.testing.assert_allclose(there, here, atol=1e-4)
+    assert "idle" not in caplog.text
+
+
 def test_a_long_clip_is_the_mean_of_its_parts_and_never_cropped_at_random(clap):
     samples = np.concatenate([tone(900, 8, rate=48000), noise(8, rate=48000)])
     whole, parts = (sa.extract(samples, F.embedding(model=clap, seconds=s), rate=48000).values for s in (None, 8))
@@ -75,7 +83,7 @@ def test_a_folder_is_indexed_by_its_absolute_path_and_content(clap, scenes, cli,
     ],
 )
 @pytest.mark.filterwarnings("ignore")
-def test_other_encoders_give_the_mean_of_a_hidden_layer(name, features, options, tmp_path):
+def test_other_encoders_give_the_mean_of_a_hidden_layer(name, features, options, tmp_path, device):
     model = transformers.AutoModel.from_config(getattr(transformers, f"{name}Config")(**SMALL, **options)).eval()
     extractor, samples = getattr(transformers, f"{features}FeatureExtractor")(), noise(0.5, rate=16000)
     model.save_pretrained(tmp_path)
@@ -84,10 +92,12 @@ def test_other_encoders_give_the_mean_of_a_hidden_layer(name, features, options,
         states = model(**extractor(samples, sampling_rate=16000, return_tensors="pt"), output_hidden_states=True)
     found = sa.extract(samples, F.embedding(model=tmp_path), rate=16000).values
     np.testing.assert_allclose(found, states.hidden_states[1].mean(dim=1), atol=1e-5)
+    (placed,) = on_device([F.embedding(model=tmp_path)], device)
+    np.testing.assert_allclose(sa.extract(samples, placed, rate=16000).values, found, atol=1e-3)
     assert np.isfinite(sa.extract(samples[:5], F.embedding(model=tmp_path), rate=16000).values).all()
 
 
-def test_whisper_without_padding_equals_a_whisper_made_for_that_length(tmp_path):
+def test_whisper_without_padding_equals_a_whisper_made_for_that_length(tmp_path, device):
     sizes = {"d_model": 16, "encoder_attention_heads": 2, "decoder_attention_heads": 2, "decoder_layers": 1}
     model = transformers.WhisperModel(transformers.WhisperConfig(max_source_positions=50, **sizes)).eval()
     extractor, samples = transformers.WhisperFeatureExtractor(chunk_length=1), noise(1, rate=16000)
@@ -104,6 +114,8 @@ def test_whisper_without_padding_equals_a_whisper_made_for_that_length(tmp_path)
     for layer in (0, 2, 4):
         found = sa.extract(samples, F.embedding(model=tmp_path, layer=layer), rate=16000).values
         np.testing.assert_allclose(found, states.hidden_states[layer].mean(dim=1), atol=1e-5)
+    (placed,) = on_device([F.embedding(model=tmp_path, layer=4)], device)
+    np.testing.assert_allclose(sa.extract(samples, placed, rate=16000).values, found, atol=1e-3)
 
 
 def test_real_weights_find_the_same_kind_of_scene(scenes):

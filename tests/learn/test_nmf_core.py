@@ -92,12 +92,11 @@ def test_each_penalty_makes_its_own_factor_sparse(beta):
     assert zeros(atom_sparsity=100)[2] > plain[2]
 
 
-@pytest.mark.parametrize("device", [None, "cpu"])
+@pytest.mark.parametrize("backend", ["numpy", "torch"])
 @pytest.mark.parametrize("penalty", PENALTIES)
 @pytest.mark.parametrize(("beta", "lags"), [(0, None), (1, None), (2, None), (0.5, 2), (1, 3)])
-def test_a_batch_equals_its_segments_alone_on_either_backend(beta, lags, penalty, device):
-    if device:
-        pytest.importorskip("torch")
+def test_a_batch_equals_its_segments_alone_on_either_backend(beta, lags, penalty, backend, request):
+    device = request.getfixturevalue("device") if backend == "torch" else None
     random = np.random.default_rng(2)
     segments = random.gamma(1.0, size=(3, 30, 8)) * np.array([1, 100, 0.01])[:, None, None]
     fixed = random.random((3, 1, lags, 8) if lags else (3, 1, 8))

@@ -1,5 +1,6 @@
 """Embeddings from a pretrained audio encoder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from soundalike.arrays import Array
@@ -26,8 +27,10 @@ def embedding(
     depth = encoder.layers // 2 if layer is None else layer
     require(0 <= depth <= encoder.layers, f"layer must be between 0 and {encoder.layers}")
 
-    def compute(samples: Block) -> Array:
-        return encoder.embed(samples[:, 0], depth)
+    def batched(device: str, stretches: Sequence[Block]) -> list[Array]:
+        return [encoder.embed(samples[:, 0], depth, device)[None] for samples in stretches]
 
     columns = [f"embedding_{i}" for i in range(encoder.width)]
-    return audio(rate=encoder.rate).pool(compute, seconds=seconds, hop=hop, columns=columns)
+    return audio(rate=encoder.rate).pool(
+        lambda each: batched("cpu", [each])[0], seconds=seconds, hop=hop, batched=batched, columns=columns
+    )

@@ -24,7 +24,9 @@ def on_device(nodes: Collection[Node], device: str | None, scheduler: str | None
     """Equal nodes, with equal keys, that use `device`."""
     check_device(device, scheduler)
     if device is not None and not any(map(_uses_device, nodes)):
-        logging.getLogger("soundalike").warning("only `nmf` and `atoms` use a device, so %s stays idle", device)
+        logging.getLogger("soundalike").warning(
+            "only `nmf`, `atoms` and `embedding` use a device, so %s stays idle", device
+        )
     return [replace(node, device=device) if device and _uses_device(node) else node for node in nodes]
 
 

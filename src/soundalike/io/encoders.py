@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.devices import to_numpy
+from soundalike.dsp.devices import to_numpy, torch_device
 from soundalike.errors import SoundalikeError, require
 from soundalike.extras import import_extra
 
@@ -28,7 +28,7 @@ class Encoder:
     """A model's shape, read from its small JSON files. Weights load on first use, and never with code of their own."""
 
     def __init__(self, source: str) -> None:
-        self.source, self._lock = source, Lock()
+        self.source, self._lock, self._device = source, Lock(), "cpu"
         config = self._settings("config.json")
         self.kind = str(config.get("model_type"))
         require(self.kind in MODELS, f"{source}: is a model of type {self.kind}, not one of {', '.join(MODELS)}")
@@ -42,11 +42,11 @@ class Encoder:
         except (KeyError, TypeError, ValueError) as error:
             raise SoundalikeError(f"{source}: its settings lack a number: {error}") from None
 
-    def embed(self, samples: Array, layer: int) -> Array:
+    def embed(self, samples: Array, layer: int, device: str = "cpu") -> Array:
         """One vector for mono samples at `rate`: the mean over time, and over equal windows of a long input."""
         samples = np.pad(samples, (0, max(0, round(SHORTEST * self.rate) - len(samples))))
         windows = np.array_split(samples, -(-len(samples) // round(WINDOW * self.rate)))
-        with self._lock, import_extra("torch", "embeddings").inference_mode():
+        with self._running_on(device):
             return np.asarray(np.mean([to_numpy(self._embed(window, layer)) for window in windows], axis=0))
 
     def embed_text(self, text: str) -> Array:
@@ -57,18 +57,31 @@ class Encoder:
             tokenizer = transformers.AutoTokenizer.from_pretrained(self.source, trust_remote_code=False)
         longest = self._model.config.text_config.max_position_embeddings - 2
         tokens = tokenizer([text], truncation=True, max_length=longest, return_tensors="pt")
-        with import_extra("torch", "embeddings").inference_mode():
-            return to_numpy(_vectors(self._model.get_text_features(tokens["input_ids"], tokens["attention_mask"]))[0])
+        with self._running_on("cpu"):
+            vectors = self._model.get_text_features(tokens["input_ids"], tokens["attention_mask"]).pooler_output
+            return to_numpy(vectors[0])
+
+    @contextmanager
+    def _running_on(self, device: str) -> Iterator[None]:
+        with self._lock:
+            if device != self._device:
+                self._model.to(torch_device(device))
+                self._device = device
+            with import_extra("torch", "embeddings").inference_mode():
+                yield
 
     def _embed(self, samples: Array, layer: int) -> Any:
-        model, options = self._model, {"sampling_rate": self.rate, "return_tensors": "pt"}
+        def inputs(**options: Any) -> Any:
+            return self._features(samples, sampling_rate=self.rate, return_tensors="pt", **options).to(self._device)
+
+        model = self._model
         if self.kind == "clap":
             truncation = "fusion" if model.config.audio_config.enable_fusion else "rand_trunc"
-            return _vectors(model.get_audio_features(**self._features(samples, truncation=truncation, **options)))[0]
+            return model.get_audio_features(**inputs(truncation=truncation)).pooler_output[0]
         if self.kind == "whisper":
-            spectra = self._features(samples, padding="longest", **options)["input_features"]
+            spectra = inputs(padding="longest")["input_features"]
             return _whisper_states(model.encoder, spectra, layer)[0].mean(dim=0)
-        states = model(**self._features(samples, **options), output_hidden_states=True).hidden_states
+        states = model(**inputs(), output_hidden_states=True).hidden_states
         return states[layer][0].mean(dim=0)
 
     @cached_property
@@ -140,11 +153,6 @@ def _whisper_states(encoder: Any, spectra: Any, layer: int) -> Any:
         return encoder(spectra[..., : 2 * count]).last_hidden_state
     finally:
         encoder.embed_positions, encoder.config.max_source_positions, encoder.layers, encoder.layer_norm = whole
-
-
-def _vectors(output: Any) -> Any:
-    """transformers 4 gives the tensor, and 5 an object that holds it."""
-    return getattr(output, "pooler_output", output)
 
 
 def _first_line(error: Exception) -> str:

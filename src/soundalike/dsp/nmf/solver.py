@@ -61,16 +61,16 @@ def factorise(
     lower its cost by less than the share `tolerance`. `device` names a PyTorch device to compute on.
     """
     require(iterations >= 1, f"iterations must be at least 1, not {iterations}")
-    frames, levels = scaled(frames, level)
-    held = _held_patches(frames, lags, fixed)
+    frames, levels = scaled(frames, level, device)
+    held = _held_patches(frames.shape, lags, fixed).astype(levels.dtype)
     count = held.shape[-3]
     require(rank >= 0 and rank + count >= 1, f"rank must be at least {0 if count else 1}, not {rank}")
     require(len(cost.groups) in (0, rank + count), f"groups must name a group for each of {rank + count} atoms")
     lengths = _lengths(held)
-    activations, patches = _start(frames, held / lengths[..., None, None], rank, seed, start)
-    problem = _placed(frames, activations, patches, cost, device)
-    costs, done = _descend(*problem, cost=cost, fixed=count, iterations=iterations, tolerance=tolerance)
-    activations, patches = to_numpy(problem[1]), to_numpy(problem[2])
+    activations, patches = _start(frames.shape[-2], held / lengths[..., None, None], rank, seed, start)
+    factors = _beside(frames, activations, patches, cost)
+    costs, done = _descend(frames, *factors, cost=cost, fixed=count, iterations=iterations, tolerance=tolerance)
+    activations, patches = map(to_numpy, factors)
     learnt = _lengths(patches[..., count:, :, :])
     activations = activations * (levels * np.concatenate([1 / lengths, learnt], axis=-1)[..., None, :])
     patches = np.concatenate([held, patches[..., count:, :, :] / learnt[..., None, None]], axis=-3)
@@ -81,10 +81,10 @@ def activations_of(
     frames: Array, atoms: Array, *, level: float, cost: Cost = KL, iterations: int = 50, device: str | None = None
 ) -> Array:
     """Activations of fixed `atoms` (rank, bins) of unit length. A frame's do not depend on the other frames."""
-    frames, _ = scaled(frames, level)
-    patches = np.maximum(atoms[:, None, :], FLOOR, dtype=frames.dtype, order="C")
-    even = np.repeat(frames.sum(axis=-1, keepdims=True) / patches.sum(), len(atoms), axis=-1)
-    frames, activations, patches = _placed(frames, even, patches, cost, device)
+    frames, levels = scaled(frames, level, device)
+    patches = np.maximum(atoms[:, None, :], FLOOR, dtype=levels.dtype, order="C")
+    even = np.repeat(to_numpy(frames.sum(axis=-1, keepdims=True)) / patches.sum(), len(atoms), axis=-1)
+    activations, patches = _beside(frames, even, patches, cost)
     updates = _updates(frames, activations, patches, cost, len(atoms))
     momentum = _Momentum([activations], _is_euclidean(cost, patches))
     for iteration in range(iterations):
@@ -122,10 +122,11 @@ def _descend(
     return np.array(costs[1:]), done
 
 
-def _placed(frames: Array, activations: Array, patches: Array, cost: Cost, device: str | None) -> list[Tensor]:
+def _beside(frames: Tensor, activations: Array, patches: Array, cost: Cost) -> list[Tensor]:
+    """The factors on the device of `frames`, laid out for their updates."""
     if _is_euclidean(cost, patches):
         activations = activations.mT.copy().mT
-    return [on_device(each, device) for each in (frames, activations, patches)]
+    return [like(each, frames) for each in (activations, patches)]
 
 
 def _is_euclidean(cost: Cost, patches: Tensor) -> bool:
@@ -168,28 +169,29 @@ class _Momentum:
                 factor *= step
 
 
-def scaled(frames: Array, level: float | None) -> tuple[Array, Array]:
-    """Frames as the updates need them, and what each segment was divided by."""
+def scaled(frames: Array, level: float | None, device: str | None = None) -> tuple[Tensor, Array]:
+    """Frames as the updates need them, on `device`, and what each segment was divided by."""
     require(frames.ndim >= 2 and frames.size, f"frames must be (time, bins) and not empty, not {frames.shape}")
-    require(frames.min() >= 0 and np.isfinite(frames.max()), "frames must be finite and not negative, unlike decibels")
     precision = np.float32 if frames.dtype == np.float32 else np.float64
-    means = frames.mean(axis=(-2, -1), keepdims=True) if level is None else np.asarray(level)
-    levels: Array = means.astype(precision)
-    scaled = np.divide(frames, np.where(levels > 0, levels, 1), dtype=precision, order="C")
-    return np.maximum(scaled, QUIETEST, out=scaled), levels
+    placed = on_device(np.ascontiguousarray(frames, precision), device)
+    require(placed.min() >= 0 and placed.max() < np.inf, "frames must be finite and not negative, unlike decibels")
+    levels = np.asarray(to_numpy(placed.mean(axis=(-2, -1), keepdims=True)) if level is None else level, precision)
+    scaled = placed / like(np.where(levels > 0, levels, 1), placed)
+    return namespace(scaled).clip(scaled, QUIETEST, None, out=scaled), levels
 
 
-def _held_patches(frames: Array, lags: int | None, fixed: Array | None) -> Array:
+def _held_patches(frames_shape: tuple[int, ...], lags: int | None, fixed: Array | None) -> Array:
     require(lags is None or lags >= 1, f"lags must be at least 1, not {lags}")
-    shape = (lags, frames.shape[-1]) if lags else frames.shape[-1:]
+    *batch, _, bins = frames_shape
+    shape = (lags, bins) if lags else (bins,)
     fixed = np.zeros((0, *shape)) if fixed is None else np.asarray(fixed)
     require(
         fixed.ndim > len(shape) and fixed.shape[-len(shape) :] == shape,
         f"each fixed atom must have the shape {shape}, but all of them have {fixed.shape}",
     )
     require((fixed >= 0).all() and np.isfinite(fixed).all(), "fixed atoms must be finite and not negative")
-    patches = (fixed if lags else fixed[..., None, :]).astype(frames.dtype)
-    return np.broadcast_to(patches, (*frames.shape[:-2], *patches.shape[-3:]))
+    patches = fixed if lags else fixed[..., None, :]
+    return np.broadcast_to(patches, (*batch, *patches.shape[-3:]))
 
 
 def _lengths(patches: Array) -> Array:
@@ -197,13 +199,13 @@ def _lengths(patches: Array) -> Array:
     return np.where(lengths > 0, lengths, 1)
 
 
-def _start(frames: Array, held: Array, rank: int, seed: int, start: tuple[Array, Array] | None) -> tuple[Array, Array]:
+def _start(length: int, held: Array, rank: int, seed: int, start: tuple[Array, Array] | None) -> tuple[Array, Array]:
     *batch, count, lags, bins = held.shape
     if start is None:
-        activations, atoms = random_start(frames.shape[-2], lags * bins, count + rank, seed)
+        activations, atoms = random_start(length, lags * bins, count + rank, seed)
         start = activations / ((count + rank) * (lags / bins) ** 0.5), atoms[count:]  # a model of about mean 1
     learnt = start[1].reshape(*(batch if start[1].size > rank * lags * bins else ()), rank, lags, bins)
     patches = np.concatenate([held, np.broadcast_to(learnt, (*batch, rank, lags, bins))], axis=-3)
-    activations = np.broadcast_to(start[0], (*frames.shape[:-1], count + rank))
-    activations, patches = (np.maximum(each, FLOOR, dtype=frames.dtype, order="C") for each in (activations, patches))
+    activations = np.broadcast_to(start[0], (*batch, length, count + rank))
+    activations, patches = (np.maximum(each, FLOOR, dtype=held.dtype, order="C") for each in (activations, patches))
     return activations, patches

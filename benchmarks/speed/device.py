@@ -1,0 +1,118 @@
+"""What `--device` runs, beside NumPy on one core and torchnmf on the same device.
+
+Every time includes the copies to and from the device.
+"""
+
+from functools import partial
+
+import numpy as np
+import torch
+import torchnmf
+from harness import SOUNDALIKE, command, seconds
+
+import soundalike as sa
+from soundalike.dsp import nmf
+from soundalike.features import salient_atoms
+from soundalike.graph.batching import on_device
+from speed.commands import without_index
+from speed.factorisation import to_the_cost, verdict
+from speed.material import RATE
+from speed.timing import USUAL_ENVIRONMENT, best, shown, table
+
+TARGET = 2
+
+
+def segments(material, rank=50, sparsity=0.99, iterations=10):
+    """The `nmf` method's factorisations of one part of a long recording."""
+    stretches = np.concatenate(material.clips[:60]).reshape(30, -1)
+    spectra = [sa.extract(each, "spectrum", rate=RATE).values for each in stretches]
+
+    def ours(place):
+        return next(salient_atoms.factorise(spectra, rank, sparsity, 0, [iterations], place))
+
+    def peer():
+        for frames in spectra:
+            target = torch.from_numpy(frames).to(material.device)
+            model = torchnmf.nmf.NMF(target.shape, rank).to(material.device)
+            model.fit(target / target.mean(), tol=-1, max_iter=iterations, alpha=sparsity, l1_ratio=1)
+            model.W.cpu(), model.H.cpu()
+
+    pairs = zip(ours(material.device), ours(None), strict=True)
+    error = max(np.abs(there.atoms - here.atoms).max() for there, here in pairs)
+    plain, our_time, peer_time = best(partial(ours, None), partial(ours, material.device), peer, budget=4)
+    yield "`nmf` of 30 segments of 10 s", f"atoms {error:.0e}", shown(plain), *verdict(our_time, peer_time, TARGET)
+
+
+def dictionaries(material):
+    """One dictionary for a minute and for the long recording, to the cost of torchnmf's 200 iterations."""
+    for minutes in (1, material.minutes):
+        frames = sa.extract(material.long[: minutes * 60 * RATE], "spectrum", rate=RATE).values
+        frames = np.maximum(frames / frames.mean(), 1e-4)
+        for beta, rank, lags in [(0, 50, None), (1, 50, None), (2, 50, None), (1, 16, 8)]:
+            peer = partial(fitted_by_torchnmf, frames, beta, rank, lags, material.device)
+            goal, peer_time = peer()[0](), best(peer, budget=1)[0]
+            ours = partial(nmf.factorise, frames, rank, lags=lags, cost=nmf.Cost(beta))
+            there, here = ours(iterations=10, device=material.device), []
+            plain = seconds(lambda: here.append(ours(iterations=10)))  # noqa: B023
+            yield (
+                f"{'convolutive' if lags else f'beta {beta}'}, {minutes} min",
+                f"cost {abs(there.costs[-1] / here[0].costs[-1] - 1):.0e}",
+                f"{shown(plain)} for 10 iterations",
+                *to_the_cost(goal, partial(ours, device=material.device), peer_time, TARGET),
+            )
+
+
+def fitted_by_torchnmf(frames, beta, rank, lags, device):
+    """A function that gives the cost reached, and the factors."""
+    torch.manual_seed(0)
+    target = torch.from_numpy(frames).to(device)
+    target = target.T.contiguous()[None] if lags else target
+    model = torchnmf.nmf.NMFD(target.shape, rank, lags) if lags else torchnmf.nmf.NMF(target.shape, rank)
+    model.to(device).fit(target, beta=beta, tol=-1, max_iter=200)
+
+    def cost():
+        return float(torchnmf.metrics.beta_div(model().detach().double(), target.double(), beta))
+
+    return cost, model.W.cpu(), model.H.cpu()
+
+
+def encoder(material):
+    """CLAP at its real size. Random weights cost the same as trained ones."""
+    import transformers
+
+    folder = material.scratch / "clap"
+    transformers.ClapModel(transformers.ClapConfig()).save_pretrained(folder)
+    transformers.ClapFeatureExtractor(truncation="rand_trunc").save_pretrained(folder)
+    node = sa.features.embedding(model=folder, seconds=10)
+    runs = [partial(sa.extract, material.long[: 60 * RATE], rate=RATE, recipe=node)]
+    runs.append(partial(runs[0], recipe=on_device([node], material.device)[0]))
+    error = np.abs(runs[0]().values - runs[1]().values).max()
+    yield "CLAP of 1 min", f"{error:.0e}", *(shown(*best(run, budget=2)) for run in runs)
+
+
+def commands(material):
+    for what, folder in [(f"{material.minutes} min", material.long_file.parent), ("80 files of 5 s", material.folder)]:
+        for method in ("nmf", "nmf(iterations=200)"):
+            cells = []
+            for options in (["-j", 1], [], ["-j", 1, "--device", material.device], ["--device", material.device]):
+                without_index(folder)
+                line = command(*SOUNDALIKE, "index", folder, "-m", method, *options, env=USUAL_ENVIRONMENT)
+                cells.append(shown(seconds(line)))
+            yield f"`{method}`, {what}", *cells
+
+
+def report(material):
+    if material.device is None:
+        return
+
+    def rows(*parts):
+        return (row for part in parts if material.wants(part.__name__) for row in part(material))
+
+    header = ["job", "differs by", "one core", f"`{material.device}`"]
+    table("NMF on a device, beside torchnmf", [*header, "target", ""], rows(segments, dictionaries))
+    table("An encoder on a device", header, rows(encoder))
+    table(
+        "`index`, as a new process",
+        ["method", "one core", "all cores", "one core and the device", "all cores and the device"],
+        rows(commands),
+    )
