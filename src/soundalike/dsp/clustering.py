@@ -17,7 +17,9 @@ def spread_out(rows: Array, count: int, seed: int) -> Array:
     while len(chosen) < count and (chances := np.cumsum(nearest * (nearest > rounding), dtype=np.float64))[-1] > 0:
         drawn = chances.searchsorted(chances[-1] * random.random_sample(2 + int(np.log(count))), side="right")
         distances = np.minimum(left[drawn] @ right, nearest)
-        best = np.argmin(distances @ ones)
+        totals = (distances @ ones).tolist()
+        # Two rows that are nearest to each other tie, and rounding must not choose between them.
+        best = next(i for i, total in enumerate(totals) if total <= min(totals) + 1e-10 * chances[-1])
         chosen.append(drawn[best])
         nearest = distances[best]
     return rows[chosen]

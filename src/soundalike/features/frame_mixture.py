@@ -1,9 +1,8 @@
 """A scene as a Gaussian mixture over its frames (Cauchi et al. 2013, 2.1)."""
 
-import warnings
-
 import numpy as np
 
+from soundalike.dsp.mixture_fit import fit_mixture
 from soundalike.errors import require
 from soundalike.graph import Block, Node, feature
 
@@ -22,19 +21,11 @@ def mixture(
     require(1 <= components <= 1000, "components must be between 1 and 1,000")
     require(variance_floor > 0, "variance_floor must be above 0")
     require(0 <= seed < 2**32, "seed must be between 0 and 4,294,967,295")
-    width = len(frames.columns)
 
     def compute(segment: Block) -> Block:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.mixture import GaussianMixture
-
-        count = int(np.clip(len(segment) // FRAMES_PER_COMPONENT, 1, components))
-        model = GaussianMixture(count, covariance_type="diag", reg_covar=variance_floor, random_state=seed)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(np.resize(segment, (max(2, len(segment)), width)).astype(np.float64))  # it refuses one row
-        rows = np.resize(
-            np.column_stack([model.weights_, model.means_, model.covariances_]), (components, len(columns))
-        )
+        count = max(1, min(len(segment) // FRAMES_PER_COMPONENT, components))
+        fit = fit_mixture(segment, count, variance_floor=variance_floor, seed=seed)
+        rows = np.resize(fit.mixture, (components, len(columns)))
         rows[count:, 0] = 0
         return rows
 
