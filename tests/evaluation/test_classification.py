@@ -49,7 +49,7 @@ def test_a_group_that_straddles_given_folds_does_not_leak():
     labels = [Label(f"{at}.wav", "a", group, fold) for at, (group, fold) in enumerate(["x1", "x2", "y1", "z2"])]
     splits = given_splits(labels, numbered(label.group for label in labels))
     assert [train.tolist() for train, _ in splits.pairs] == [[0, 0, 0, 1], [0, 0, 1, 0]]
-    assert "1 group(s) straddle" in splits.notices[0]
+    assert "cuts through 1 group." in splits.notices[0]
 
 
 @pytest.mark.parametrize(

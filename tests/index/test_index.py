@@ -109,3 +109,8 @@ def test_a_bare_name_finds_the_options_that_were_indexed(scenes):
         assert index.search("bells/0.wav", method="nmf") == index.search("bells/0.wav", method="nmf(rank=5)")
         with pytest.raises(sa.SoundalikeError, match="not indexed for"):
             index.search("bells/0.wav", method="nmf(rank=6)")
+
+
+def test_a_subfolder_of_an_indexed_folder_points_to_its_index(scenes, cli):
+    cli.ok("index", scenes, "-m", "mfcc", "-j", 1)
+    assert f"name {scenes}, which has one" in cli.error("search", scenes / "bells", "0.wav")

@@ -5,7 +5,6 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any
 
 import matplotlib
 import numpy as np
@@ -13,6 +12,7 @@ from matplotlib.figure import Figure
 
 from soundalike.arrays import Array
 from soundalike.evaluation.retrieval import Scores
+from soundalike.graph.plotting import PLAIN_TEXT
 from soundalike.io.output import replacing
 
 STYLE = """
@@ -21,9 +21,6 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .9rem; border-bottom: 1px solid #d8dee4; text-align: left }
 img { max-width: 100% }
 """
-
-# Labels are the user's text: a $ in one must not start a formula.
-PLAIN_TEXT: Any = {"text.parse_math": False}
 
 
 def write_page(path: Path, title: str, parts: Iterable[str]) -> None:

@@ -9,8 +9,13 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.io.label_tables import SPLITS, TEST_SPLITS, VALIDATION_SPLITS, Label
+from soundalike.wording import counted
 
 FOLDS = 5
+
+WITHIN_RECORDINGS = (
+    "Too few recordings share a label, so stretches of one were tested on each other, which scores high."
+)
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,8 @@ def given_splits(labels: Sequence[Label], groups: Array) -> Splits | None:
     named = {label.split for label in labels}
     tested = TEST_SPLITS if named & TEST_SPLITS else VALIDATION_SPLITS
     if named & tested:
-        for other in sorted(named - SPLITS - {None}, key=str):
-            require(False, f"the split {other!r} is none of train, validation and test")
+        other = min(filter(None, named - SPLITS), default=None)
+        require(not other, f"the split {other!r} is none of train, validation and test")
         test = np.array([label.split in tested for label in labels])
         (pair,), notices = _kept_apart([test], groups)
         return Splits("the given test set", [pair], pair[0], notices)
@@ -53,7 +58,7 @@ def _kept_apart(tests: list[Array], groups: Array) -> tuple[list[tuple[Array, Ar
     pairs = [(~np.isin(groups, groups[test]), test) for test in tests]
     require(all(train.any() for train, _ in pairs), "every group is in the test set, so nothing is left to train on")
     count = len({group for train, test in pairs for group in groups[~train & ~test]})
-    notice = f"{count:,} group(s) straddle the given split. None was trained on while a part of it was tested."
+    notice = f"The given split cuts through {counted(count, 'group')}. None was trained on while a part was tested."
     return pairs, [notice] if count else []
 
 
@@ -61,7 +66,6 @@ def grouped_folds(names: Sequence[str], groups: Array, folds: int = FOLDS) -> Sp
     """Up to `folds` folds of whole groups, with the classes spread evenly. A class with one group is not tested."""
     from sklearn.model_selection import StratifiedGroupKFold
 
-    require(2 <= folds <= 100, f"folds must be between 2 and 100, not {folds}")
     truth, everything = numbered(names), np.ones(len(names), bool)
     spread = np.bincount(np.unique([truth, groups], axis=1)[0])
     testable = np.flatnonzero(spread[truth] > 1)

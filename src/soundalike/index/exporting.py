@@ -1,15 +1,14 @@
 """Export an index's hits and labels."""
 
 import os
-from collections import deque
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from soundalike.index.folder import IndexedFolder
-from soundalike.index.search import Hit
+from soundalike.index.hits import Hit
 from soundalike.io import exports
-from soundalike.io.audio import Clip, Decoder
+from soundalike.io.audio import Clip, measured
 from soundalike.io.labels import Label
 
 
@@ -35,8 +34,4 @@ def _audio(index: IndexedFolder, file: str) -> exports.Audio:
     path = index.folder.absolute() / file
     clip = index.locate(Clip(path)) if path.exists() else Clip(path)
     seconds, rate = index.store.length(file) if index.exists else (0.0, 0)
-    if not seconds:
-        with Decoder.of(clip) as decoder:
-            deque(decoder.blocks(), maxlen=0)
-            seconds, rate = decoder.seconds, decoder.rate
-    return exports.Audio(clip, seconds, rate)
+    return exports.Audio(clip, seconds, rate) if seconds else exports.Audio(clip, *measured(clip))

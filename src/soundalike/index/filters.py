@@ -54,7 +54,7 @@ class Filter:
         if self.date or self.hours:
             days, clocks = [_days(each) for each in _values(self.date)], [_clock(each) for each in _values(self.hours)]
             require(any(each.time for each in each_file), "no recording has a time, in its metadata or its name")
-            day, clock = np.divmod(local_times(collection, each_file), DAY)
+            day, clock = np.divmod(local_times(collection, recordings), DAY)
             if days:
                 allowed &= np.any([(first <= day) & (day <= last) for first, last in days], axis=0)
             if clocks:
@@ -109,11 +109,11 @@ def _clock(text: str) -> tuple[int, int]:
     return start, ((end - start) % DAY or DAY) if match[3] else 3600
 
 
-def local_times(collection: Collection, recordings: Sequence[Recording]) -> Array:
+def local_times(collection: Collection, recordings: Mapping[str, Recording]) -> Array:
     """Each segment's start on the local clock, in seconds from the day before the year 1; NaN where unknown."""
     times = np.full(len(collection.spans), np.nan)
-    for recording, segments in zip(recordings, collection.slices(), strict=True):
-        if recording.time:
+    for file, segments in zip(collection.files, collection.slices(), strict=True):
+        if (recording := recordings.get(file)) and recording.time:
             starts, end = collection.spans[segments, 0], recording.time_at(recording.seconds)
             if end and end.utcoffset() == recording.time.utcoffset():
                 times[segments] = _wall_seconds(recording.time) + starts
@@ -126,14 +126,20 @@ def _wall_seconds(time: datetime) -> float:
     return (time.replace(tzinfo=None) - datetime.min).total_seconds() + DAY
 
 
+def by_file(collection: Collection, labels: Sequence[Label]) -> list[tuple[slice, list[Label]]]:
+    """The segments and the labels of each indexed file that has labels."""
+    of_file = defaultdict(list)
+    for label in labels:
+        of_file[label.file].append(label)
+    pairs = zip(collection.files, collection.slices(), strict=True)
+    return [(segments, of_file[file]) for file, segments in pairs if file in of_file]
+
+
 def labelled(collection: Collection, labels: Sequence[Label]) -> Array:
     """Whether each segment overlaps any of `labels`."""
-    by_file = defaultdict(list)
-    for label in labels:
-        by_file[label.file].append(label)
     inside = np.zeros(len(collection.spans), bool)
-    for file, segments in zip(collection.files, collection.slices(), strict=True):
-        for label in by_file.get(file, ()):
+    for segments, of_file in by_file(collection, labels):
+        for label in of_file:
             starts, ends = collection.spans[segments].T
             start, end = label.start or 0.0, np.inf if label.end is None else label.end
             inside[segments] |= (start < ends) & ((starts < end) | (starts == start))

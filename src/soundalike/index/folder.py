@@ -17,7 +17,7 @@ from soundalike.io.audio import Clip
 from soundalike.io.deployments import DEPLOYMENTS_FILE, Deployments, read_deployments
 from soundalike.io.folders import find_audio
 
-FILE_NAME = "index.sqlite"
+HOME, FILE_NAME = ".soundalike", "index.sqlite"
 
 
 class IndexedFolder:
@@ -25,7 +25,7 @@ class IndexedFolder:
         self.folder = Path(folder)
         require(self.folder.exists(), f"{self.folder}: no such folder")
         require(self.folder.is_dir(), f"{self.folder}: is a file, not a folder")
-        place = self.folder / ".soundalike" if path is None else Path(path)
+        place = self.folder / HOME if path is None else Path(path)
         is_file = path is not None and (place.is_file() or place.suffix in (".sqlite", ".db"))
         self.path = place if is_file else place / FILE_NAME
         self._store: Store | None = None
@@ -44,9 +44,14 @@ class IndexedFolder:
         with self._opening:
             if self._store is None:
                 if not self.path.is_file():
-                    raise NoIndexError(f"{self.folder}: has no index yet; run `soundalike index` on it first")
+                    raise NoIndexError(f"{self.folder}: has no index yet; {self._advice()}")
                 self._store = Store(Database(self.path))
             return self._store
+
+    def _advice(self) -> str:
+        above = [each for each in Path(os.path.abspath(self.folder)).parents if os.path.isfile(each / HOME / FILE_NAME)]
+        other = f", or name {above[0]}, which has one, and limit a search with --folder" if above else ""
+        return f"run `soundalike index` on it first{other}"
 
     def created(self) -> Store:
         """The store, made empty if there is none."""

@@ -15,9 +15,9 @@ from soundalike.index import sketches
 from soundalike.index.database import Database
 from soundalike.index.estimate import Estimate
 from soundalike.index.exporting import export_hits
+from soundalike.index.hits import Hit
 from soundalike.index.items import Item, computed_items, stored_items
-from soundalike.index.search import Hit
-from soundalike.index.searching import SearchableFolder, in_band, namesakes_of
+from soundalike.index.searching import SearchableFolder, in_band, methods_named
 from soundalike.index.update import Update, Updater
 from soundalike.index.writer import Writer
 from soundalike.io.audio import Clip
@@ -89,7 +89,7 @@ class Index(SearchableFolder):
     def drop(self, method: Method | str) -> None:
         """Delete a method's signatures and stop computing them. A bare name drops it with any options."""
         indexed = self.store.methods()
-        texts = namesakes_of(indexed, method) or [repr(as_method(method))]
+        texts = methods_named(indexed, method) or [repr(as_method(method))]
         if texts[0] not in indexed:
             raise unknown("indexed method", str(method), indexed)
         with self._writer() as store:

@@ -14,9 +14,9 @@ from soundalike.features.listening_band import Band
 from soundalike.index.files import Stamp
 from soundalike.index.filters import Filter
 from soundalike.index.folder import IndexedFolder
+from soundalike.index.hits import HITS, PER_FILE, Hit, Selection
 from soundalike.index.items import computed_items
 from soundalike.index.labels import Labels
-from soundalike.index.search import HITS, PER_FILE, Hit, Selection
 from soundalike.index.spaces import Examples, Spaces, shortlisted_distances
 from soundalike.io.audio import Clip
 from soundalike.parallel import no_progress, one_thread
@@ -24,6 +24,7 @@ from soundalike.similarity import DEFAULT_METHODS, Method, Space, as_method
 from soundalike.similarity.analysis import WHOLE, Analysis, Cutting, analyse
 from soundalike.similarity.collection import Collection
 from soundalike.similarity.embedding import text_signature
+from soundalike.similarity.ultrasound import band_name
 
 if TYPE_CHECKING:
     from soundalike.similarity.explanation import Explanation
@@ -109,7 +110,7 @@ class SearchableFolder(IndexedFolder):
             sample = np.random.default_rng(0).permutation(np.flatnonzero(collection.shifts == shift))[:RESCORED]
             space = self._read_again(chosen, collection, sample, shift)[1]
         if space is None:
-            raise SoundalikeError(f"{self.folder}: holds no {'audible sound' if shift == 1 else 'ultrasound'}")
+            raise SoundalikeError(f"{self.folder}: holds no {band_name(shift)}")
         # Of a long clip, the segment that comes nearest stands for it.
         ours = self._analysed(clips[0], chosen)
         if chosen is not indexed:
@@ -127,7 +128,7 @@ class SearchableFolder(IndexedFolder):
         """The method to search with. A bare name also finds one that was indexed with other options."""
         # Only the method that is wanted is built, as another's model or extra may be missing.
         indexed = self.store.methods()
-        namesakes = namesakes_of(indexed, method or DEFAULT_METHODS[0]) or (indexed[:1] if method is None else [])
+        namesakes = methods_named(indexed, method or DEFAULT_METHODS[0]) or (indexed[:1] if method is None else [])
         if len(namesakes) > 1:
             with suppress(SoundalikeError):
                 if repr(usual := as_method(method or DEFAULT_METHODS[0])) in namesakes:
@@ -217,10 +218,8 @@ class SearchableFolder(IndexedFolder):
         """Those of the segments that can still be read, and a method's distance over them."""
         store, key = self.store, method.signature.key
         files = [collection.files[recording] for recording in collection.recordings[segments]]
-        channel, tables = (
-            store.settings().channel,
-            {file: store.seek_table(file, Stamp.of(self.folder / file)) for file in set(files)},
-        )
+        channel = store.settings().channel
+        tables = {file: store.seek_table(file, Stamp.of(self.folder / file)) for file in set(files)}
         clips = [
             Clip(file, start, end, channel, tables[file])
             for file, (start, end) in zip(files, collection.spans[segments].tolist(), strict=True)
@@ -236,7 +235,7 @@ class SearchableFolder(IndexedFolder):
         return segments[is_read], self._rescored[1]
 
 
-def namesakes_of(texts: Sequence[str], name: Method | str) -> list[str]:
+def methods_named(texts: Sequence[str], name: Method | str) -> list[str]:
     """Those methods' texts that are `name`, or calls of it."""
     return [text for text in texts if name in (text, text.partition("(")[0])]
 

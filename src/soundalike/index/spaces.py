@@ -10,7 +10,7 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.index import sketches
 from soundalike.index.folder import IndexedFolder
-from soundalike.index.search import HITS, Selection
+from soundalike.index.hits import HITS, Selection
 from soundalike.index.sketches import Sketch
 from soundalike.similarity import Method, Space
 from soundalike.similarity.collection import Collection

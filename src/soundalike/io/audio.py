@@ -2,8 +2,9 @@
 
 import math
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -190,6 +191,18 @@ def read(clip: Clip) -> tuple[Array, int]:
     """All of a clip's mono samples, and their rate."""
     with Decoder.of(clip) as decoder:
         return np.concatenate(list(decoder.blocks(clip.start, clip.end))), decoder.rate
+
+
+def measured(clip: Clip) -> tuple[float, int]:
+    """The seconds and the sample rate of a recording. Only its end is decoded, where possible."""
+    with Decoder.of(clip) as decoder:
+        decoder.survey()
+        with suppress(PastTheEndError):
+            deque(decoder.blocks(max(0, decoder.expected_seconds - 1)), maxlen=0)
+            return decoder.seconds, decoder.rate
+    with Decoder.of(clip) as decoder:  # the header promised too much
+        deque(decoder.blocks(), maxlen=0)
+        return decoder.seconds, decoder.rate
 
 
 def write_wav(path: str | os.PathLike[str], blocks: Iterable[Array], rate: int) -> None:

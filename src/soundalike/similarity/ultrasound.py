@@ -41,6 +41,10 @@ def band_shift(samples: Array, rate: int) -> int:
     return 1 if not strength.any() else SHIFT if strength.argmax() * BAND < HIGHEST else 2 * SHIFT
 
 
+def band_name(shift: int) -> str:
+    return "audible sound" if shift == 1 else "ultrasound"
+
+
 def shifted(samples: Array, rate: int, shift: int) -> tuple[Array, int]:
     """The samples without their audible part, and the rate at which they play `shift` times slower."""
     if shift == 1:

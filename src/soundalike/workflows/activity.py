@@ -9,7 +9,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.index import Filter, Hit, Index, Recording
+from soundalike.index import Filter, Hit, Index
 from soundalike.index.filters import local_times
 from soundalike.similarity.collection import Collection
 from soundalike.workflows.survey import Segment, segments_at
@@ -67,6 +67,5 @@ class Calendar:
 
 def local_hours(index: Index, collection: Collection) -> Array:
     """The hour in which each segment starts, as 24 x its day's ordinal + its hour, or -1 where that is not known."""
-    known = index.recordings()
-    times = local_times(collection, [known.get(file) or Recording(file) for file in collection.files])
+    times = local_times(collection, index.recordings())
     return np.asarray(np.nan_to_num(times // 3600, nan=-1), dtype=int)

@@ -12,7 +12,7 @@ from soundalike.arrays import Array
 from soundalike.dsp.kernel_ridge import FUSIONS, KernelMachine
 from soundalike.errors import require
 from soundalike.evaluation.classification import ClassificationScores, classification_scores
-from soundalike.evaluation.splits import Splits, given_splits, grouped_folds, numbered
+from soundalike.evaluation.splits import WITHIN_RECORDINGS, Splits, given_splits, grouped_folds, numbered
 from soundalike.features.signatures import EVENT_PREFIX, survives_cutoff
 from soundalike.graph import Node
 from soundalike.io.labels import Label
@@ -97,8 +97,7 @@ class Examples:
         splits, stretches = grouped_folds(names, groups, folds), self._with_copies(overlap_groups(self.labels))
         if splits.pairs or not (within := grouped_folds(names, stretches, folds)).pairs:
             return splits, groups
-        notice = "Too few recordings share a label, so stretches of one were tested on each other, which scores high."
-        return replace(within, notices=[notice, *within.notices]), stretches
+        return replace(within, notices=[WITHIN_RECORDINGS, *within.notices]), stretches
 
     def _with_copies(self, groups: Sequence[Hashable]) -> Array:
         """Group numbers, with groups joined wherever they hold the very same audio."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from soundalike.dsp.smoothing import smooth_labels
 from soundalike.errors import SoundalikeError, require
+from soundalike.index.by_recording import by_recording
 from soundalike.index.parts import Outcome, Part, failed, run_part
 from soundalike.io import exports
 from soundalike.io.audio import Clip
@@ -18,7 +19,8 @@ from soundalike.io.folders import Inputs, find_inputs
 from soundalike.io.labels import Label
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity.analysis import ITEMS, Analysis, Cutting
-from soundalike.workflows.by_recording import by_recording
+from soundalike.similarity.ultrasound import band_name
+from soundalike.wording import counted
 from soundalike.workflows.detector import Detector, Found, Run, detect_part
 from soundalike.workflows.model import Classifier, Model, Prediction, items_of
 from soundalike.workflows.model import load_model as load_model
@@ -129,8 +131,8 @@ def _classify(
 def _unknown_band(shifts: list[int]) -> str | None:
     if not shifts:
         return None
-    sound = "audible sound" if shifts[0] == 1 else "ultrasound"
-    return f"{len(shifts):,} segment(s) got no label: they hold {sound}, in a band where the model had no example"
+    cause = f"{band_name(shifts[0])}, in a band where the model had no example"
+    return f"{counted(len(shifts), 'segment')} got no label: {cause}"
 
 
 def detect(

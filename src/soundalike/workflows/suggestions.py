@@ -1,6 +1,5 @@
 """Train on the labels in an index, and suggest a label for each of its segments from the stored signatures."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from soundalike.evaluation.classification import ClassificationScores
 from soundalike.evaluation.splits import FOLDS
 from soundalike.graph import Node
 from soundalike.index import Index
+from soundalike.index.filters import by_file
 from soundalike.io.labels import Label
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity import Method
@@ -89,7 +89,7 @@ def suggest(index: Index, model: Classifier) -> Suggestions:
     found = model.probabilities(collection.signatures, collection.shifts)
     choices = np.where(found.any(axis=1), found.argmax(axis=1), -1)
     is_labelled = np.zeros(len(choices), bool)
-    for own, labels in _by_file(collection, [label for label in index.labels.all() if label.label]):
+    for own, labels in by_file(collection, [label for label in index.labels.all() if label.label]):
         starts, ends = collection.spans[own].T
         for clip in map(clip_of, labels):
             end = np.inf if clip.end is None else clip.end
@@ -98,19 +98,10 @@ def suggest(index: Index, model: Classifier) -> Suggestions:
     return Suggestions(collection, model.classes, choices, found.max(axis=1), is_labelled)
 
 
-def _by_file(collection: Collection, labels: Sequence[Label]) -> list[tuple[slice, list[Label]]]:
-    """The segments and the labels of each indexed file that has labels."""
-    of_file = defaultdict(list)
-    for label in labels:
-        of_file[label.file].append(label)
-    pairs = zip(collection.files, collection.slices(), strict=True)
-    return [(own, of_file[file]) for file, own in pairs if file in of_file]
-
-
 def _stored(collection: Collection, labels: Sequence[Label], node: Node) -> dict[Label, Analysis]:
     """The stored signatures of those labels that are of one segment, or of a whole file."""
     found = {}
-    for own, of_file in _by_file(collection, labels):
+    for own, of_file in by_file(collection, labels):
         spans, signatures, shifts = collection.spans[own], collection.signatures[own], collection.shifts[own]
         for label in of_file:
             is_whole = label.start is None

@@ -11,10 +11,11 @@ from soundalike.dsp.layout import Landscape
 from soundalike.errors import require
 from soundalike.index import Index
 from soundalike.index.filters import labelled
-from soundalike.index.search import Selection
+from soundalike.index.hits import Selection
 from soundalike.io.labels import Label
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection
+from soundalike.similarity.ultrasound import band_name
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,7 @@ class Survey:
         counts = np.bincount(sketch.shifts)
         self.shifts: list[int] = np.flatnonzero(counts).tolist()
         self.shift = shift or int(counts.argmax())
-        require(
-            self.shift in self.shifts, f"{index.folder}: holds no {'audible sound' if shift == 1 else 'ultrasound'}"
-        )
+        require(self.shift in self.shifts, f"{index.folder}: holds no {band_name(self.shift)}")
         self.collection = sketch.band(self.shift)
         self._landscape = Landscape(self.collection.signatures[:, 0])
 

@@ -17,6 +17,7 @@ from soundalike.io.audio import Clip
 from soundalike.io.folders import find_audio
 from soundalike.io.labels import LABELS_FILE, Label, Tables, listed_files, read_labels
 from soundalike.parallel import Progress, no_progress
+from soundalike.wording import counted
 from soundalike.workflows.bandwidth import common_top, rate_for
 from soundalike.workflows.corpus import chosen_labels, clip_of
 from soundalike.workflows.examples import Learning
@@ -79,9 +80,9 @@ def train(
             training = train_classifier([(label, found[clip_of(label)]) for label in chosen], learning, folds)
         notices = []
         if labels is None and chosen[0].id is None and (stored := len(source.labels.all())):
-            notices.append(f"The index's {stored:,} label(s) were not used; --from-index trains on those.")
+            notices.append(f"The index's {counted(stored, 'label')} went unused; --from-index trains on those.")
     if left_out := len(files) - len(clips):
-        notices.append(f"Left out {left_out:,} file(s) with no label{', or on no list' * any(lists.values())}.")
+        notices.append(f"Left out {counted(left_out, 'file')} with no label{', or on no list' * any(lists.values())}.")
     return replace(training, notices=[*notices, *training.notices])
 
 

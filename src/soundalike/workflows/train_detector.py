@@ -13,21 +13,21 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.evaluation.detection import DetectionScores, are_real, detection_scores
-from soundalike.evaluation.splits import given_splits, numbered
+from soundalike.evaluation.splits import WITHIN_RECORDINGS, given_splits, numbered
 from soundalike.features.event_frames import BANDS, event_frames
 from soundalike.graph import Node
+from soundalike.index.by_recording import by_recording
 from soundalike.index.parts import Part
 from soundalike.io.audio import Clip
 from soundalike.io.labels import Label
 from soundalike.parallel import Progress, in_processes, no_progress
 from soundalike.similarity.analysis import PART
 from soundalike.workflows.bandwidth import event_band, header
-from soundalike.workflows.by_recording import by_recording
 from soundalike.workflows.corpus import clip_of, source_groups
 from soundalike.workflows.detector import Detector, part_frames
 from soundalike.workflows.model import Prediction
 from soundalike.workflows.predict import detect
-from soundalike.workflows.training import Training
+from soundalike.workflows.training import Training, with_first_problem
 
 CLASS_LIMIT = 200
 
@@ -90,8 +90,7 @@ def train_detector(
     labels = [
         _timed(label, seconds[label.file]) for label in labels if clip_of(label).start < seconds.get(label.file, 0)
     ]
-    first_problem = "".join([f"; {file}: {problem}" for file, problem in problems.items()][:1])
-    require(labels, f"none of the labelled audio is usable{first_problem}")
+    require(labels, with_first_problem("none of the labelled audio is usable", problems))
 
     seconds = {label.file: seconds[label.file] for label in labels}
     validation, rounds, final, notices = _rounds(labels, seconds, folds)
@@ -161,8 +160,7 @@ def _rounds(
         tests = [whole(np.isin(groups, order[at::folds])) for at in range(min(folds, len(order)))]
         return f"{len(tests)} folds of whole groups", [(test, test) for test in tests], {}, []
     tests = [{file: (at * end / folds, (at + 1) * end / folds) for file, end in seconds.items()} for at in range(folds)]
-    notice = "Too few recordings share a label, so stretches of one were tested on each other, which scores high."
-    return f"{folds} stretches of each recording", [(test, test) for test in tests], {}, [notice]
+    return f"{folds} stretches of each recording", [(test, test) for test in tests], {}, [WITHIN_RECORDINGS]
 
 
 class TrainingSet(NamedTuple):

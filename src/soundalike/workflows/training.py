@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Generic, TypeVar
 
 from soundalike.errors import SoundalikeError
@@ -26,6 +27,10 @@ class Training(Generic[Trained, Scored]):
     notices: list[str]
 
 
+def with_first_problem(message: str, problems: Mapping[str, str]) -> str:
+    return "; ".join([message, *(f"{file}: {problem}" for file, problem in islice(problems.items(), 1))])
+
+
 def train_classifier(
     analysed: Sequence[tuple[Label, Analysis]], learning: Learning, folds: int
 ) -> Training[Classifier, ClassificationScores]:
@@ -34,8 +39,7 @@ def train_classifier(
     try:
         examples = Examples.of(analysed, learning.nodes)
     except SoundalikeError as error:
-        first = [f"; {file}: {problem}" for file, problem in problems.items()][:1]
-        raise SoundalikeError("".join([str(error), *first])) from None
+        raise SoundalikeError(with_first_problem(str(error), problems)) from None
     splits, groups = examples.splits(folds)
     model = examples.fit(learning, splits.final, groups)
     if len(model.classes) < 2:

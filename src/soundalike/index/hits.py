@@ -1,4 +1,4 @@
-"""Turn a query's distances into hits."""
+"""Hits: which segments become one, and their counts by site and hour."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
