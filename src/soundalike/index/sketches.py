@@ -6,9 +6,11 @@ collection has doubled. The codes are a cache: any that are missing are computed
 
 import io
 import os
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from sqlite3 import Connection
 from typing import NamedTuple, Self
 
@@ -47,6 +49,10 @@ class Sketcher:
     def space(self) -> Space:
         return self.method.space(self.reference, np.arange(len(self.reference)))
 
+    @property
+    def width(self) -> int:
+        return len(self.quantiser.steps)
+
     def encode(self, signatures: Array) -> Array:
         return self.quantiser.encode(self.space.sketch(signatures))
 
@@ -65,7 +71,7 @@ class Sketcher:
         return cls(method, reference, shifts, Quantiser(*quantiser), segments)
 
 
-class Part(NamedTuple):
+class PartKey(NamedTuple):
     digest: str
     number: int
 
@@ -78,27 +84,26 @@ class Sketch:
         with database.reading() as db:
             stored = _stored_sketcher(db, method)
             rows = db.execute(_LISTING, {"recipe": method.signature.key, "usable": stored is not None}).fetchall()
-        require(rows, f"no usable audio is indexed for {method.name} yet")
-        paths, digests, numbers, spans, shifts, codes = zip(*rows, strict=True)
-        self.parts = list(map(Part, digests, numbers))
-        self.firsts = np.cumsum([0, *map(len, shifts)])
-        files = [(os.fsdecode(path), len(list(parts))) for path, parts in groupby(paths)]
-        counts = np.diff(self.firsts[np.cumsum([0, *(parts for _, parts in files)])])
-        every_shift = np.frombuffer(b"".join(shifts), np.uint8)
-        total = len(every_shift)
-        is_still_fit = earlier is not None and earlier.is_unsaved and total < 2 * earlier.sketcher.segments
+            require(rows, f"no usable audio is indexed for {method.name} yet")
+            paths, digests, numbers, spans, each_shifts, code_rows = zip(*rows, strict=True)
+            self.parts = list(map(PartKey, digests, numbers))
+            self.firsts = np.cumsum([0, *map(len, each_shifts)])
+            shifts = np.frombuffer(b"".join(each_shifts), np.uint8)
+            codes = _stored_codes(db, code_rows, self.firsts, stored.width) if stored else None
         self.is_unsaved: bool = stored is None
-        self.sketcher: Sketcher = stored or (earlier.sketcher if earlier and is_still_fit else self._fit(every_shift))
-        self.unsaved: dict[Part, bytes] = earlier.unsaved if earlier and stored is None and is_still_fit else {}
-        self._encode([part for part, code in zip(self.parts, codes, strict=True) if code is None])
-        joined = b"".join(code or self.unsaved[part] for part, code in zip(self.parts, codes, strict=True))
-        self.collection = Collection(
-            [file for file, _ in files],
-            counts,
-            np.frombuffer(b"".join(spans), "<f8").reshape(-1, 2),
-            np.frombuffer(joined, np.int8).reshape(total, 1, -1),
-            every_shift,
-        )
+        if not (earlier and earlier.is_unsaved and self.is_unsaved and len(shifts) < 2 * earlier.sketcher.segments):
+            earlier = None
+        self.sketcher: Sketcher = stored or (earlier.sketcher if earlier else self._fit(shifts))
+        self.unsaved: dict[PartKey, Array] = earlier.unsaved if earlier else {}
+        lacking = [at for at, row in enumerate(code_rows) if row is None]
+        self._encode([self.parts[at] for at in lacking])
+        codes = np.empty((len(shifts), self.sketcher.width), np.int8) if codes is None else codes
+        for at in lacking:
+            codes[self.firsts[at] : self.firsts[at + 1]] = self.unsaved[self.parts[at]]
+        parts_of = Counter(paths)
+        counts = np.diff(self.firsts[np.cumsum([0, *parts_of.values()])])
+        times = np.frombuffer(b"".join(spans), "<f8").reshape(-1, 2)
+        self.collection = Collection(list(map(os.fsdecode, parts_of)), counts, times, codes[:, None], shifts)
 
     @cached_property
     def vectors(self) -> Collection:
@@ -146,7 +151,7 @@ class Sketch:
                 db.execute("DELETE FROM sketches WHERE recipe = ?", [key])
                 row = (key, VERSION, self.sketcher.segments, self.sketcher.to_bytes())
                 db.execute("INSERT OR REPLACE INTO sketchers VALUES (?, ?, ?, ?)", row)
-            rows = [(*part, key, codes) for part, codes in self.unsaved.items()]
+            rows = [(*part, key, codes.tobytes()) for part, codes in self.unsaved.items()]
             db.executemany("INSERT OR REPLACE INTO sketches VALUES (?, ?, ?, ?)", rows)
 
     @cached_property
@@ -161,7 +166,7 @@ class Sketch:
         sample = np.concatenate([order[shifts[order] == shift][:REFERENCE] for shift in np.unique(shifts)])
         return Sketcher.fit(self.method, self.signatures(sample), shifts[sample], len(shifts))
 
-    def _encode(self, parts: list[Part]) -> None:
+    def _encode(self, parts: list[PartKey]) -> None:
         due = [part for part in dict.fromkeys(parts) if part not in self.unsaved]
 
         def encode(some: slice) -> None:
@@ -169,12 +174,12 @@ class Sketch:
                 read = "SELECT rows FROM signatures WHERE rowid = ?"
                 each = [self._shaped(db.execute(read, [self._row(db, part)]).fetchone()[0]) for part in due[some]]
             codes = np.split(self.sketcher.encode(np.concatenate(each)), np.cumsum([len(rows) for rows in each])[:-1])
-            self.unsaved.update(zip(due[some], (code.tobytes() for code in codes), strict=True))
+            self.unsaved.update(zip(due[some], codes, strict=True))
 
         if due:
             in_threads(encode, batches(len(due), 500 * len(self.parts) // self.firsts[-1]))
 
-    def _row(self, db: Connection, part: Part) -> int:
+    def _row(self, db: Connection, part: PartKey) -> int:
         query = "SELECT rowid FROM signatures WHERE digest = ? AND part = ? AND recipe = ?"
         row = db.execute(query, (*part, self.method.signature.key)).fetchone()
         require(row, f"{self.database.path}: changed during the search; search again")
@@ -186,13 +191,23 @@ class Sketch:
 
 
 _LISTING = """
-SELECT path, parts.digest, parts.part, spans, shifts, codes FROM files
+SELECT path, parts.digest, parts.part, spans, shifts, sketches.rowid FROM files
 JOIN finished ON finished.digest = files.digest AND finished.recipe = :recipe
 JOIN parts ON parts.digest = files.digest AND length(shifts)
 LEFT JOIN sketches
     ON :usable AND (sketches.digest, sketches.part, sketches.recipe) = (parts.digest, parts.part, :recipe)
 WHERE is_present AND files.problem IS NULL ORDER BY path, parts.part
 """
+
+
+def _stored_codes(db: Connection, rows: Sequence[int | None], firsts: Array, width: int) -> Array:
+    """(segments, width), filled in for the parts that have a row. Joining them would take twice the memory."""
+    codes = np.empty(firsts[-1] * width, np.int8)
+    room = codes.data.cast("B")
+    for row, (start, end) in zip(rows, pairwise((firsts * width).tolist()), strict=True):
+        if row is not None:
+            (room[start:end],) = db.execute("SELECT codes FROM sketches WHERE rowid = ?", [row]).fetchone()
+    return codes.reshape(-1, width)
 
 
 def count_segments(database: Database) -> int:
