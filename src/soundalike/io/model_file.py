@@ -23,6 +23,9 @@ FORMAT = "soundalike model"
 VERSION = 1
 MANIFEST = "soundalike.json"
 
+ARRAYS = "arrays.npz"
+"""What `train` saves in place of an estimator, because importing skops takes longer than most predictions."""
+
 SIZE_LIMIT = 2**31
 """Bytes in a model, packed or unpacked."""
 
@@ -54,18 +57,21 @@ _FIELDS = {"recipe": list, "keys": list, "extracts": bool, "takes": str, "column
 
 
 def write_model(path: str | os.PathLike[str], estimator: Any, manifest: dict[str, Any]) -> None:
-    """Save an estimator, unless it holds something that `ModelFile` would refuse."""
-    import skops.io
-
+    """Save an estimator, or else only a manifest, unless it holds something that `ModelFile` would refuse."""
+    archive = io.BytesIO()
     try:
-        archive = io.BytesIO(skops.io.dumps(estimator, compression=zipfile.ZIP_DEFLATED, compresslevel=1))
+        if estimator is not None:
+            import skops.io
+
+            skops.io.dump(estimator, archive, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
         text = json.dumps({"format": FORMAT, "version": VERSION, **manifest}, indent=1)
     except (TypeError, ValueError) as error:
         raise SoundalikeError(f"{path}: cannot save this model: {error}") from None
     with zipfile.ZipFile(archive, "a") as members:
         members.writestr(MANIFEST, text)
     model = ModelFile(path, archive.getvalue())
-    model.trusted_types()
+    if estimator is not None:
+        model.trusted_types()
     with replacing(path) as scratch:
         scratch.write_bytes(model.content)
 
@@ -79,6 +85,7 @@ class ModelFile:
         with self._reporting_damage(), zipfile.ZipFile(io.BytesIO(self.content)) as members:
             self._require(MANIFEST in members.namelist(), "is not a soundalike model")
             self._require(sum(each.file_size for each in members.infolist()) <= SIZE_LIMIT, "unpacks to over 2 GiB")
+            self._holds_arrays = ARRAYS in members.namelist()
             manifest = json.loads(members.read(MANIFEST))
             self._require(manifest["format"] == FORMAT, "is not a soundalike model")
             self._require(manifest["version"] <= VERSION, "was saved by a newer soundalike; upgrade to open it")
@@ -99,6 +106,7 @@ class ModelFile:
 
     @cached_property
     def estimator(self) -> Any:
+        self._require(not self._holds_arrays, "was made by `train`; open it with `load_model`")
         import skops.io
 
         with self._reporting_damage():

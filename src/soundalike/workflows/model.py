@@ -16,12 +16,11 @@ from soundalike.dsp.kernel_ridge import KernelMachine
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.saved_models import saved_nodes
 from soundalike.graph import Node
-from soundalike.io.model_file import MANIFEST, ModelFile, write_model
+from soundalike.io.model_file import ARRAYS, MANIFEST, ModelFile, write_model
 from soundalike.io.output import check_destination, replacing
 from soundalike.similarity.analysis import Analysis
 
 VERSION = 1
-ARRAYS = "arrays.npz"
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,6 @@ class Model:
         require(not needs_it, f"{path}: this model's recipe needs that file; choose another")
         with replacing(check_model_destination(path)) as scratch:
             write_model(scratch, None, manifest)
-            # Beside what skops wrote and not inside it, because importing skops takes longer than most predictions.
             with zipfile.ZipFile(scratch, "a") as archive, archive.open(ARRAYS, "w") as member:
                 np.savez(member, allow_pickle=False, **self.arrays())
 
