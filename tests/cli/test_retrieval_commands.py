@@ -1,4 +1,5 @@
 import csv
+import os
 import subprocess
 import sys
 
@@ -122,3 +123,56 @@ def test_a_job_that_workers_cannot_load_says_so(tmp_path):
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "cannot load the job" in run.stderr.splitlines()[-1]
     assert "double" in run.stderr.splitlines()[-1]
+
+
+def test_times_may_be_written_as_the_explorer_shows_them(cli, scenes):
+    cli.ok("index", scenes, "-j", 1)
+    search = "search", scenes, "bells/0.wav"
+    in_seconds = cli.json(*search, "--start", 0.5, "--end", 2, "--like", "engine/0.wav@1-2.5")
+    assert (
+        cli.json(*search, "--start", "0:00.5", "--end", "0:00:02", "--like", "engine/0.wav@0:01-0:02.5") == in_seconds
+    )
+    assert "start at 3665 s" in cli.error(*search, "--start", "1:01:05")
+    assert "is not a time" in cli.error(*search, "--start", "noon")
+
+
+def test_an_empty_list_of_hits_names_its_cause(cli, scenes):
+    cli.ok("index", scenes, "-j", 1)
+    assert "Without --within" in cli.ok("search", scenes, "bells/0.wav", "--within", 0).stderr
+    (scenes / "own").mkdir()
+    (scenes / "bells/0.wav").rename(scenes / "own/0.wav")
+    cli.ok("index", scenes, "-j", 1)
+    assert "pass the filters" in cli.ok("search", scenes, "own/0.wav", "--folder", "own").stderr
+
+
+@pytest.mark.parametrize("command", [["search", "a", "b"], ["labels", "a"], ["predict", "a", "b"]])
+def test_commands_export_with_the_same_options(cli, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "--format needs --output" in cli.error(*command, "--format", "csv")
+    for option in ("-o", "--output", "--export"):
+        assert cli.error(*command, "--format", "csv", option, "x").startswith("Error: a: ")
+
+
+def test_the_list_of_commands_cuts_no_summary_short(cli):
+    assert "...\n" not in cli.ok("--help").stdout.partition("Commands:")[2]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_the_progress_bar_draws_on_a_terminal_without_a_thread():
+    script = """
+import threading, time
+from soundalike.cli.progress import progress_bar
+with progress_bar("Working") as progress:
+    time.sleep(0.15)
+    progress(1, 4)
+    print(threading.active_count())
+"""
+    screen, terminal = os.openpty()
+    run = subprocess.run(
+        [sys.executable, "-c", script], stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    )
+    drawn = os.read(screen, 2**16).decode()
+    os.close(screen), os.close(terminal)
+    assert run.returncode == 0
+    assert "25%" in drawn
+    assert "1\r\n" in drawn

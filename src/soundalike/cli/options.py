@@ -10,10 +10,10 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)
 
-METHOD_HELP = "A name or a call, such as nmf, bof, mfcc or 'nmf(rank=25, keep=5)'."
+METHOD_HELP = "scene, events, nmf, bof, mfcc, or a call such as 'nmf(rank=25, keep=5)'."
 
 folder = click.argument("folder", type=PATH)
-method = click.option("--method", "-m", metavar="M", help=METHOD_HELP)
+method = click.option("--method", "-m", metavar="M", help=f"{METHOD_HELP}  [default: scene]")
 methods = click.option("--method", "-m", "methods", metavar="M", multiple=True, help=f"{METHOD_HELP} Repeatable.")
 index_path = click.option("--index", "index_path", type=PATH, help="Where the index is.  [default: FOLDER/.soundalike]")
 jobs = click.option("--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Workers.  [default: all cores]")
@@ -40,13 +40,51 @@ recording = click.option("--recording", metavar="FILE", help="The recording that
 from_index = click.option("--from-index", is_flag=True, help="Use the labels that are stored in the index.")
 report = click.option("--report", type=PATH, metavar="FILE.html", help="Also write a page of tables and figures.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON list of objects.")
-export_format = click.option(
-    "--format",
-    type=click.Choice(["csv", "raven", "audacity", "clips"]),
-    help="What to export.  [default: csv for a .csv name, raven for .txt]",
+feature = click.option(
+    "--feature",
+    "-f",
+    "texts",
+    metavar="TEXT",
+    multiple=True,
+    help="A name or a call, such as mfcc or 'statistics(mel(bands=64), seconds=10)', or a preset: low_level, log_mel. "
+    "Repeatable.",
+)
+recipe = click.option(
+    "--recipe",
+    "recipes",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    help="A text file with a feature on each line, or an earlier export.",
 )
 
 
 def label_choices(command: Command) -> Command:
     """The options that go with `labels`."""
     return columns(recording(from_index(command)))
+
+
+def export(what: str) -> Callable[[Command], Command]:
+    """Where to write `what`, and in which format."""
+    destination = click.option(
+        "--output",
+        "--export",
+        "-o",
+        "destination",
+        type=PATH,
+        is_eager=True,  # so that it is known when --format is checked
+        help=f"Write {what} to this file or folder.",
+    )
+    format = click.option(
+        "--format",
+        type=click.Choice(["csv", "raven", "audacity", "clips"]),
+        callback=_format_with_destination,
+        help="What to write.  [default: csv for a .csv name, raven for .txt]",
+    )
+    return lambda command: destination(format(command))
+
+
+def _format_with_destination(context: click.Context, _option: click.Parameter, format: str | None) -> str | None:
+    if format and not isinstance(context.params["destination"], Path):
+        raise click.UsageError("--format needs --output")
+    return format

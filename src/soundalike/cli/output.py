@@ -1,22 +1,19 @@
-"""Results go to standard output; progress and notices go to standard error."""
+"""Results go to standard output, and notices to standard error."""
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from soundalike.wording import counted
+
 if TYPE_CHECKING:
     from soundalike.index import Hit
-
-LOG_INTERVAL = 10.0
-"""Seconds between lines of progress where there is no terminal to draw on."""
 
 
 def print_json(objects: Iterable[Any]) -> None:
@@ -32,22 +29,20 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
         click.secho("  ".join(map(str.ljust, row, widths)).rstrip(), bold=position == 0 or None)
 
 
+def print_fields(records: Sequence[Any], /, **formats: str) -> None:
+    """Print a column for each field that `formats` names, unless it is None throughout."""
+    columns = [[name, *(_cell(getattr(each, name), spec) for each in records)] for name, spec in formats.items()]
+    print_table(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
+
+
+def _cell(value: object, spec: str) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
+    return "" if value is None else format(value, spec)
+
+
 def print_hits(hits: Sequence["Hit"]) -> None:
-    print_columns(
-        {
-            "distance": [f"{hit.distance:.3f}" for hit in hits],
-            "start": [f"{hit.start:.2f}" for hit in hits],
-            "end": [f"{hit.end:.2f}" for hit in hits],
-            "time": [hit.time.isoformat(" ", "seconds") if hit.time else "" for hit in hits],
-            "site": [hit.site or "" for hit in hits],
-            "file": [hit.file for hit in hits],
-        }
-    )
-
-
-def print_columns(columns: Mapping[str, Sequence[str]]) -> None:
-    """Print a table of those columns that have anything in them."""
-    print_table(list(zip(*([name, *cells] for name, cells in columns.items() if any(cells)), strict=True)))
+    print_fields(hits, distance=".3f", start=".2f", end=".2f", time="", site="", file="")
 
 
 def report_written(paths: Sequence[Path], destination: Path) -> None:
@@ -80,33 +75,3 @@ def size(count: float) -> str:
     if count < 1e9:
         return f"{count / 1e6:.{int(count < 1e7)}f} MB" if count >= 1e5 else f"{count / 1e3:.0f} kB"
     return f"{count / 1e9:,.1f} GB"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float, float], None]]:
-    """Show the share done and the time left: as a bar on a terminal, and as occasional lines in a log."""
-    if not sys.stderr.isatty():
-        yield _progress_lines(title)
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(*Progress.get_default_columns(), "left", console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _progress_lines(title: str) -> Callable[[float, float], None]:
-    began = shown = monotonic()
-
-    def show(done: float, total: float) -> None:
-        nonlocal shown
-        if monotonic() - shown >= LOG_INTERVAL and done:
-            shown = monotonic()
-            notice(f"{title}: {done / total:.0%}, {duration((shown - began) * (total - done) / done)} left")
-
-    return show

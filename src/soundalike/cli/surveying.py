@@ -35,5 +35,4 @@ def print_segments(segments: Sequence["Segment"], as_json: bool, /, **formats: s
     if as_json:
         output.print_json(segments)
     elif segments:
-        formats |= {"start": ".2f", "end": ".2f", "file": ""}
-        output.print_columns({name: [format(vars(each)[name], formats[name]) for each in segments] for name in formats})
+        output.print_fields(segments, **formats, start=".2f", end=".2f", file="")

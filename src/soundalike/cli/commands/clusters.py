@@ -14,7 +14,7 @@ from soundalike.cli import options, surveying
 @options.index_path
 @options.as_json
 def clusters(segments: bool, as_json: bool, **choices: Any) -> None:
-    """List groups of segments that sound alike, each with a typical example."""
+    """Group segments that sound alike, with an example of each."""
     survey = surveying.surveyed(**choices)
     if segments:
         surveying.print_segments(survey.points(), as_json, cluster="", x=".4f", y=".4f")

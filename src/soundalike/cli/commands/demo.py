@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.progress import progress_bar
 
 
 @click.command()
@@ -14,7 +15,7 @@ def demo(folder: Path, as_json: bool) -> None:
     from soundalike.workflows.demo import FILES, QUERY, demo
     from soundalike.workflows.synthesis import SCENES
 
-    with output.progress_bar("Indexing") as progress:
+    with progress_bar("Indexing") as progress:
         result = demo(folder, progress)
     output.notice(f"Made and indexed {len(FILES)} scenes in {folder}: {', '.join(SCENES)}.")
     if as_json:

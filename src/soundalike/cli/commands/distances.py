@@ -4,6 +4,8 @@ from typing import Any
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.progress import progress_bar
+from soundalike.wording import counted
 
 
 @click.command()
@@ -20,8 +22,8 @@ def distances(folder: Path, destination: Path, index_path: Path | None, **choice
     from soundalike.workflows.distances import distances
 
     check_destination(destination)
-    with output.progress_bar("Analysing") as progress:
+    with progress_bar("Analysing") as progress:
         table = distances(folder, index=index_path, progress=progress, **choices)
     output.report_problems(table.problems)
     table.to_csv(destination)
-    output.notice(f"Wrote the distances between {output.counted(len(table.files), 'recording')} to {destination}.")
+    output.notice(f"Wrote the distances between {counted(len(table.files), 'recording')} to {destination}.")

@@ -4,6 +4,8 @@ from typing import Any
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.progress import progress_bar
+from soundalike.wording import counted
 
 
 @click.command()
@@ -25,11 +27,11 @@ def evaluate(folder: Path, report: Path | None, index_path: Path | None, as_json
 
     if report:
         check_destination(report)
-    with output.progress_bar("Analysing") as progress:
+    with progress_bar("Analysing") as progress:
         evaluation = evaluate(folder, index=index_path, progress=progress, **choices)
     output.report_problems(evaluation.corpus.problems)
     if evaluation.corpus.unlabelled:
-        output.notice(f"Left out {output.counted(evaluation.corpus.unlabelled, 'file')} with no label.")
+        output.notice(f"Left out {counted(evaluation.corpus.unlabelled, 'file')} with no label.")
     if evaluation.corpus.within_recordings:
         output.notice("No two recordings share a label, so stretches of one retrieve each other, which scores high.")
     if as_json:

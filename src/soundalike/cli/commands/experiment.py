@@ -4,9 +4,10 @@ from typing import Any
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.progress import progress_bar
 
 
-@click.command()
+@click.command(short_help="Rerun the sparse NMF experiment of Cauchi et al. (2013).")
 @options.folder
 @options.labels
 @click.option(
@@ -27,7 +28,7 @@ def experiment(folder: Path, report: Path | None, as_json: bool, **choices: Any)
 
     if report:
         check_destination(report)
-    with output.progress_bar("Trials") as progress:
+    with progress_bar("Trials") as progress:
         result = run_experiment(folder, progress=progress, **choices)
     output.report_problems(result.corpus.problems)
     if as_json:

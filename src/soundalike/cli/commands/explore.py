@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.signals import treat_sigterm_as_ctrl_c
 
 
 @click.command()
@@ -16,14 +17,13 @@ def explore(
     folder: Path, port: int | None, no_browser: bool, no_update: bool, jobs: int | None, index_path: Path | None
 ) -> None:
     """See, hear, search and label a folder in the browser."""
-    import signal
     import webbrowser
     from threading import Thread
 
     from soundalike.index import Index
     from soundalike.web.server import Server
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that dropped files are cleared away then too
+    treat_sigterm_as_ctrl_c()
     with Index(folder, index_path) as index, Server(index, port, update=not no_update, jobs=jobs) as server:
         click.echo(server.url)
         output.notice(f"Exploring {folder} at that address. Ctrl-C stops it.")

@@ -1,34 +1,18 @@
-import signal
 from pathlib import Path
 
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.progress import progress_bar
+from soundalike.cli.signals import treat_sigterm_as_ctrl_c
 from soundalike.errors import require
-
-feature = click.option(
-    "--feature",
-    "-f",
-    "texts",
-    metavar="TEXT",
-    multiple=True,
-    help="A name or a call, such as mfcc or 'statistics(mel(bands=64), seconds=10)', or a preset: low_level, log_mel. "
-    "Repeatable.",
-)
-recipe = click.option(
-    "--recipe",
-    "recipes",
-    type=options.PATH,
-    metavar="FILE",
-    multiple=True,
-    help="A text file with a feature on each line, or an earlier export.",
-)
+from soundalike.wording import counted
 
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", type=options.PATH, nargs=-1)
-@feature
-@recipe
+@options.feature
+@options.recipe
 @click.option("--output", "-o", "destination", type=options.PATH, metavar="FILE", help="A .parquet, .csv or .npz file.")
 @click.option("--list", "listing", is_flag=True, help="Describe every feature, or those given with --feature in full.")
 @options.channel
@@ -62,10 +46,8 @@ def features(
         raise click.UsageError("name a .parquet, .csv or .npz file to write, with -o")
     from soundalike.workflows.feature_export import export_features
 
-    # A batch system ends a job with SIGTERM, which would leave the scratch folder behind.
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
-    with output.progress_bar("Extracting") as progress:
+    treat_sigterm_as_ctrl_c()
+    with progress_bar("Extracting") as progress:
         export = export_features(
             inputs,
             [*recipes, *texts],
@@ -79,8 +61,8 @@ def features(
     output.report_problems(export.problems)
     for table in export.tables:
         output.notice(
-            f"Wrote {', '.join(table.features)} of {output.counted(len(export.files), 'recording')} to {table.path}: "
-            f"{output.counted(table.rows, 'row')} of {output.counted(table.columns, 'value')}."
+            f"Wrote {', '.join(table.features)} of {counted(len(export.files), 'recording')} to {table.path}: "
+            f"{counted(table.rows, 'row')} of {counted(table.columns, 'value')}."
         )
     if as_json:
         output.print_json({**vars(table), "path": str(table.path)} for table in export.tables)

@@ -3,8 +3,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from soundalike.cli import listening, options, output
+from soundalike.cli import options, output, spans
+from soundalike.cli.progress import progress_bar
 from soundalike.errors import require
+from soundalike.wording import counted
 
 if TYPE_CHECKING:
     from soundalike.index import Estimate
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 @click.command()
 @options.folder
 @options.methods
-@listening.band
+@spans.band
 @click.option("--segment", type=float, metavar="SECONDS", help="Length of a segment.  [default: 10, or as before]")
 @options.channel
 @click.option(
@@ -31,7 +33,7 @@ def index(folder: Path, drop: tuple[str, ...], index_path: Path | None, **choice
     from soundalike.index import Index
 
     check_device(choices["device"], choices["scheduler"])  # before anything is dropped
-    with Index(folder, index_path) as opened, output.progress_bar("Indexing") as progress:
+    with Index(folder, index_path) as opened, progress_bar("Indexing") as progress:
         for method in drop:
             opened.drop(method)
             output.notice(f"Dropped {method}.")
@@ -42,11 +44,9 @@ def index(folder: Path, drop: tuple[str, ...], index_path: Path | None, **choice
     usable = [each for each in update.files if each.segments]
     require(usable, f"{folder}: none of its audio files is usable")
     if shifted := sum(each.shifted > 0 for each in usable):
-        output.notice(
-            f"Ultrasound in {output.counted(shifted, 'recording')} was slowed down; it matches only ultrasound."
-        )
+        output.notice(f"Ultrasound in {counted(shifted, 'recording')} was slowed down; it matches only ultrasound.")
     output.notice(
-        f"{output.counted(len(usable), 'recording')} ({output.duration(sum(each.seconds for each in usable))}) "
+        f"{counted(len(usable), 'recording')} ({output.duration(sum(each.seconds for each in usable))}) "
         f"in the index: {update.analysed:,} analysed, "
         f"{update.removed:,} removed, {len(update.problems):,} with problems."
     )
@@ -54,7 +54,7 @@ def index(folder: Path, drop: tuple[str, ...], index_path: Path | None, **choice
 
 def _announce(estimate: "Estimate") -> None:
     output.notice(
-        f"Estimate for {output.counted(estimate.files, 'file')} ({output.duration(estimate.audio_seconds)} of audio): "
+        f"Estimate for {counted(estimate.files, 'file')} ({output.duration(estimate.audio_seconds)} of audio): "
         f"about {output.duration(max(1, estimate.seconds))}, and {output.size(estimate.index_bytes)} of disk space "
         f"({output.size(estimate.free_bytes)} free)."
     )

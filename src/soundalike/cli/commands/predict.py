@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.progress import progress_bar
 
 
 @click.command()
@@ -12,8 +13,7 @@ from soundalike.cli import options, output
 @click.option("--segment", type=float, metavar="SECONDS", help="Label stretches this long.  [default: 10, past 30 s]")
 @click.option("--smooth/--no-smooth", default=True, help="Weigh each segment with its neighbours.  [default: smooth]")
 @click.option("--timeline", is_flag=True, help="Print each run of segments with one label as one stretch.")
-@click.option("--export", "destination", type=options.PATH, metavar="PATH", help="Also write the timeline here.")
-@options.export_format
+@options.export("the timeline")
 @options.channel
 @options.jobs
 @options.as_json
@@ -27,23 +27,20 @@ def predict(
     **choices: Any,
 ) -> None:
     """Label files or folders with a model that `train` saved."""
-    from soundalike.errors import require
     from soundalike.io.exports import export_format
     from soundalike.io.output import check_destination
     from soundalike.workflows.predict import predict
 
-    require(destination or not format, "--format needs --export")
     if destination and export_format(destination, format) in ("csv", "raven"):
         check_destination(destination)
-    with output.progress_bar("Predicting") as progress:
+    with progress_bar("Predicting") as progress:
         found = predict(model, inputs, progress=progress, **choices)
     output.report_problems(found.problems)
     rows = found.timeline() if timeline else found.rows
     if as_json:
         output.print_json(map(vars, rows))
     elif rows:
-        cells = [[f"{row.probability:.3f}", row.label, f"{row.start:.2f}", f"{row.end:.2f}", row.file] for row in rows]
-        output.print_table([["probability", "label", "start", "end", "file"], *cells])
+        output.print_fields(rows, probability=".3f", label="", start=".2f", end=".2f", file="")
     else:
         output.notice("Found no events.")
     if destination:

@@ -5,27 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from soundalike.cli import listening, options, output
+from soundalike.cli import options, output, spans
 from soundalike.errors import require
 
 if TYPE_CHECKING:
     from soundalike.index import Count, Hit, Index
 
-EXPLAINED = 100
+MOST_EXPLAINED = 100
 
 
 @click.command()
 @options.folder
 @click.argument("query", type=options.PATH, required=False)
-@click.option("--start", type=float, metavar="S", help="Where the query starts in its file, in seconds.")
-@click.option("--end", type=float, metavar="S", help="Where it ends.")
+@spans.start
+@spans.end
 @options.channel
 @click.option("-k", type=int, metavar="N", help="Hits to list.  [default: 10, or all with --within]")
 @options.method
 @click.option("--text", metavar="WORDS", help="Describe the sound in place of a QUERY; needs the embedding method.")
 @click.option("--like", multiple=True, metavar="CLIP", help="A further example: FILE, or FILE@START-END. Repeatable.")
 @click.option("--unlike", multiple=True, metavar="CLIP", help="An example of what is not wanted. Repeatable.")
-@listening.band
+@spans.band
 @click.option("--explain", is_flag=True, help="Say why each hit matched, and write a picture and the matching sounds.")
 @click.option(
     "--explain-to", type=options.PATH, metavar="FOLDER", help="Write those here.  [default: a temporary folder]"
@@ -39,8 +39,7 @@ EXPLAINED = 100
 @click.option("--hours", multiple=True, metavar="FROM-TO", help="Only at this time of day, as in 04:30-07:00 or 22-4.")
 @click.option("--label", multiple=True, metavar="NAME", help="Only where this label is.")
 @click.option("--counts", is_flag=True, help="Print the number of hits for each site and hour of the day.")
-@click.option("--output", "-o", "destination", type=options.PATH, help="Also export the hits to this file or folder.")
-@options.export_format
+@options.export("the hits")
 @options.index_path
 @options.as_json
 def search(
@@ -58,11 +57,10 @@ def search(
     """List the segments that sound most like QUERY."""
     from soundalike.index import Filter, Index, count_hits
 
-    require(destination or not format, "--format needs --output")
     where = Filter(*(choices.pop(name) for name in ("in_folder", "site", "date", "hours", "label")))
     require(query or not (explain or explain_to), "--explain needs a QUERY")
     require(not counts or not (explain or explain_to), "--counts lists no hits for --explain to explain")
-    choices |= {name: [listening.clip(text) for text in choices[name]] for name in ("like", "unlike")}
+    choices |= {name: [spans.clip(text) for text in choices[name]] for name in ("like", "unlike")}
     with Index(folder, index_path) as index:
         hits = index.search(query, where=where, **choices)
         if changed := index.changed({hit.file for hit in hits}):
@@ -72,9 +70,7 @@ def search(
         if destination:
             output.report_written(index.export(hits, destination, format), destination)
     if not hits:
-        output.notice(
-            "No hits. --include-self also searches the query's own recording; ultrasound matches only ultrasound."
-        )
+        output.notice(_why_no_hits(bool(where), choices))
     if as_json and reasons:
         output.print_json({**vars(hit), "explanation": reason} for hit, reason in zip(hits, reasons, strict=True))
     elif as_json:
@@ -88,12 +84,19 @@ def search(
             click.echo(textwrap.indent(f"{reason['text']}\nSee {output.printable(reason['files'][0])}", "   "))
 
 
+def _why_no_hits(is_filtered: bool, choices: dict[str, Any]) -> str:
+    if choices["within"] is not None:
+        return "No hits. Without --within, the nearest segments are listed with their distances."
+    own = "" if choices["include_self"] else " --include-self also searches the query's own recording."
+    return f"No hits{' pass the filters' * is_filtered}. Ultrasound matches only ultrasound.{own}"
+
+
 def _explain(
     index: "Index", query: Path, hits: list["Hit"], folder: Path | None, choices: dict[str, Any]
 ) -> list[dict[str, Any]]:
     from soundalike.io.audio import Clip
 
-    require(len(hits) <= EXPLAINED, f"--explain takes at most {EXPLAINED} hits; ask for fewer with -k")
+    require(len(hits) <= MOST_EXPLAINED, f"--explain takes at most {MOST_EXPLAINED} hits; ask for fewer with -k")
     clip, reasons = Clip(query, choices["start"] or 0.0, choices["end"], choices["channel"]), []
     for rank, hit in enumerate(hits, 1):
         folder = folder or Path(tempfile.mkdtemp(prefix="soundalike-why-"))

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from soundalike.cli import options, output
+from soundalike.wording import counted
 
 
 @click.command()
@@ -26,9 +27,9 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
     usable = [each for each in files if each.segments]
     seconds = sum(each.seconds for each in usable)
     click.echo(
-        f"{len(usable):,} of {output.counted(len(files), 'file')} indexed: {seconds / 3600:,.2f} hours"
+        f"{len(usable):,} of {counted(len(files), 'file')} indexed: {seconds / 3600:,.2f} hours"
         f"{f' ({output.duration(seconds)})' if seconds < 7200 else ''} "
-        f"in {output.counted(sum(each.segments for each in usable), 'segment')}"
+        f"in {counted(sum(each.segments for each in usable), 'segment')}"
     )
     days = sorted(each.time.date().isoformat() for each in usable if each.time)
     lines = [
@@ -38,7 +39,7 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
         ("ultrasound", _tally(Counter("slowed down" for each in usable if each.shifted))),
         ("sites", any(each.site for each in usable) and _tally(Counter(each.site or "none" for each in usable))),
         ("recorded", days and f"{days[0]} to {days[-1]}"),
-        ("missing", missing and f"{output.counted(len(missing), 'file')}; `index --prune` forgets their analyses"),
+        ("missing", missing and f"{counted(len(missing), 'file')}; `index --prune` forgets their analyses"),
     ]
     for name, text in lines:
         if text:
@@ -50,4 +51,4 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
 
 
 def _tally(files: Counter[str]) -> str:
-    return ", ".join(f"{name} ({output.counted(count, 'file')})" for name, count in files.items())
+    return ", ".join(f"{name} ({counted(count, 'file')})" for name, count in files.items())

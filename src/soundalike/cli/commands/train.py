@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from soundalike.cli import options, output
+from soundalike.cli.progress import progress_bar
+from soundalike.wording import counted
 
 if TYPE_CHECKING:
     from soundalike.evaluation.classification import ClassificationScores
@@ -40,12 +42,12 @@ MATRIX_LIMIT = 30
 @options.index_path
 @options.as_json
 def train(folder: Path, destination: Path, index_path: Path | None, as_json: bool, **choices: Any) -> None:
-    """Learn a folder's labels, test on held-out recordings, and save the model."""
+    """Learn a folder's labels, then test and save the model."""
     from soundalike.workflows.model import check_model_destination
     from soundalike.workflows.train import train
 
     check_model_destination(destination)
-    with output.progress_bar("Analysing") as progress:
+    with progress_bar("Analysing") as progress:
         training = train(folder, index=index_path, progress=progress, **choices)
     training.model.save(destination)
     output.report_problems(training.problems)
@@ -63,7 +65,7 @@ def train(folder: Path, destination: Path, index_path: Path | None, as_json: boo
 def _print_classification(scores: "ClassificationScores", validation: str) -> None:
     click.echo(
         f"Accuracy {scores.accuracy:.1%} and macro F1 {scores.macro_f1:.3f} on "
-        f"{output.counted(scores.examples, 'example')}, in {validation}. Chance is {scores.chance:.1%}.\n"
+        f"{counted(scores.examples, 'example')}, in {validation}. Chance is {scores.chance:.1%}.\n"
         f"Probabilities are off by {scores.calibration_error:.3f} on average.\n"
     )
     rows = [

@@ -1,0 +1,53 @@
+"""How the command line spells a frequency band, a time and a span of a file."""
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+import click
+
+from soundalike.errors import SoundalikeError
+
+if TYPE_CHECKING:
+    from soundalike.io.audio import Clip
+
+_NUMBER = r"\s*(\d+\.?\d*|\.\d+)\s*"
+_TIME = r"\s*((?:\d+:){0,2}(?:\d+\.?\d*|\.\d+))\s*"
+
+
+def _band(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(rf"{_NUMBER}(k?)(?:hz)?\s*[-:,]{_NUMBER}(k?)(?:hz)?\s*", text.lower())
+    if not found:
+        raise click.BadParameter(f"{text!r} is not a band in Hz, such as 200-8000 or 2k-8k")
+    low, high = (float(found[at]) * (1000 if found[at + 1] else 1) for at in (1, 3))
+    if found[4] and not found[2] and low < float(found[3]):  # 2-8k, as people write it
+        low *= 1000
+    return low, high
+
+
+def _seconds(text: str) -> float:
+    from soundalike.io.tables import Numbers
+
+    return Numbers([])(text.strip())
+
+
+def _time(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    try:
+        return None if text is None else _seconds(text)
+    except SoundalikeError:
+        raise click.BadParameter(f"{text!r} is not a time, such as 65.5 or 1:05.5") from None
+
+
+band = click.option("--band", metavar="LOW-HIGH", callback=_band, help="Listen only to these Hz, as in 200-8000.")
+start = click.option("--start", metavar="S", callback=_time, help="Begin so far into the file: seconds, or h:mm:ss.")
+end = click.option("--end", metavar="S", callback=_time, help="Stop so far into the file.")
+
+
+def clip(text: str) -> "Clip":
+    """FILE, or FILE@START-END."""
+    from soundalike.io.audio import Clip
+
+    found = re.fullmatch(rf"(.+)@{_TIME}-{_TIME}", text)
+    return Clip(found[1], _seconds(found[2]), _seconds(found[3])) if found and not os.path.exists(text) else Clip(text)
