@@ -1,37 +1,94 @@
-"""The examples in the manual run, page by page, beside the demo collection."""
+"""The manual's examples work.
 
+A page's `python` and `sh` blocks run in order, in the folder that `readers_files` makes. A block that cannot run is
+fenced as `py` or `bash`. Every `soundalike` command line is at least parsed, in whichever block it stands.
+"""
+
+import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import click
+import numpy as np
 import pytest
+from sounds import write
 
+from soundalike.cli import soundalike
 from soundalike.workflows.demo import make_collection
+from soundalike.workflows.synthesis import RATE, synthesise
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUNNABLE = re.compile(r"soundalike (?!explore)|(cp|mkdir|printf) ")
+"""Other lines install, serve or time something."""
 
 
-def examples(page):
-    return "\n".join(re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE))
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def program(page):
+    """One Python script that hands the shell's lines to the shell."""
+    parts = []
+    for language, text in blocks(page):
+        if language == "python":
+            parts.append(text)
+        elif language == "sh":
+            lines = filter(RUNNABLE.match, text.splitlines())
+            parts += [f"__import__('subprocess').run({line!r}, shell=True, check=True)" for line in lines]
+    return "\n".join(parts)
 
 
 @pytest.fixture(scope="module")
-def recordings(tmp_path_factory):
-    make_collection(folder := tmp_path_factory.mktemp("docs") / "recordings")
+def readers_files(tmp_path_factory):
+    """The demo collection as recordings/, owl.wav, night.flac, and survey/ with times and tables in selections/."""
+    folder = tmp_path_factory.mktemp("docs")
+    make_collection(folder / "recordings")
+    write(folder / "owl.wav", synthesise("birds", 7))
+    write(folder / "night.flac", np.concatenate([synthesise(kind, 7) for kind in ("rain", "birds", "fire") * 2]))
+    (folder / "selections").mkdir()
+    for take in range(4):
+        name = f"20190522_{take:02d}0000"
+        write(
+            folder / "survey" / f"{name}.wav",
+            np.hstack([synthesise(kind, take)[:RATE] for kind in ("birds", "rain", "bells")]),
+        )
+        rows = ["Selection\tBegin Time (s)\tEnd Time (s)\tSpecies", "1\t0\t1\tbird", "2\t2\t3\tbell"]
+        (folder / "selections" / f"{name}.Table.1.selections.txt").write_text("\n".join(rows))
     return folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, recordings, tmp_path):
-    if "torch" in examples(page) or "Network" in examples(page):
+@pytest.mark.skipif(os.name != "posix", reason="the examples are for a POSIX shell")
+@pytest.mark.parametrize("page", [page for page in PAGES if program(page)], ids=lambda page: page.name)
+def test_examples_run(page, readers_files, tmp_path):
+    if "torch" in program(page) or "Network" in program(page):
         pytest.importorskip("torch")
-    shutil.copytree(recordings, tmp_path / "recordings")
-    (tmp_path / "page.py").write_text(examples(page), encoding="utf-8")
-    run = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
+    shutil.copytree(readers_files, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "page.py").write_text(program(page), encoding="utf-8")
+    own = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "TMPDIR": str(tmp_path)}
+    run = subprocess.run(
+        [sys.executable, "page.py"], cwd=tmp_path, env=os.environ | own, capture_output=True, text=True
+    )
     assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_command_lines_parse(page):
+    text = "".join(text for language, text in blocks(page) if not language.startswith("py"))
+    for line in re.findall(r"(?:^|/bin/)soundalike (\w.*)", text, re.MULTILINE):
+        name, *arguments = shlex.split(line, comments=True)
+        soundalike.get_command(None, name).make_context(name, arguments)
+
+
+def test_tables_of_options_name_real_ones():
+    commands = [soundalike.get_command(None, name) for name in soundalike.list_commands(None)]
+    real = {name for command in commands for each in command.get_params(click.Context(command)) for name in each.opts}
+    cells = re.findall(r"^\| `-[^|]*", "".join(page.read_text(encoding="utf-8") for page in PAGES), re.MULTILINE)
+    assert set(re.findall(r"`(--?[a-z][a-z-]*)", "".join(cells))) - real == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
