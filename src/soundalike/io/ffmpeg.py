@@ -195,7 +195,8 @@ class FfmpegSource:
         for packet in self._packets():
             packet.pts = packet.dts = timestamp
             timestamp += packet.duration or 0
-            yield packet
+            if self._position(timestamp) > sample:
+                yield packet
 
     def survey(self, check: Callable[[], None]) -> SeekTable | None:
         """Read through the packets of a file whose header cannot say how long it is or where a time lies."""
