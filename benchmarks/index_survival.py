@@ -71,8 +71,9 @@ def kills(folder, indexes):
         run.kill() if kill % 2 or run.returncode is not None else os.killpg(run.pid, signal.SIGKILL)
         run.communicate()
     finish(folder, killed)
-    same = contents(killed) == contents(clean)
-    row(f"the index after {landed} kills, against a clean run", "identical" if same else "different", "identical", same)
+    odd = [each for pair in zip(contents(killed), contents(clean), strict=True) for each in set(pair[0]) ^ set(pair[1])]
+    found = f"{len(odd)} rows differ, as in {str(odd[0])[:200]}" if odd else "identical"
+    row(f"the index after {landed} kills, against a clean run", found, "identical", not odd)
 
 
 def interrupt(folder, indexes):

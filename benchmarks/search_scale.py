@@ -58,7 +58,7 @@ def measure(segments, folder, queries):
             if method == "scene":
                 row(method, measured, "100 ms, 1.5 s, 2 GB", warm <= 0.1 and cold <= 1.5 and megabytes < 2000)
             else:
-                row(method, measured, "1 s, 95%", warm <= 1 and found >= 0.95)
+                row(method, measured, "1 s, 95%", max(warm, cold) <= 1 and found >= 0.95)
     with scratch() as empty:
         write_wav(empty / "new.wav", map(real_segment, range(10**6, 10**6 + PER_FILE)), RATE)
         os.link(empty / "new.wav", folder / "new.wav")
