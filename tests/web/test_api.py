@@ -43,6 +43,13 @@ def test_a_search_gives_the_library_s_hits(client, explorer):
     assert sorted(each["time"][:19] for each in filtered) == ["2024-05-02T12:00:00", "2024-05-03T12:00:00"]
 
 
+def test_a_method_keeps_its_bare_name_beside_a_namesake(client, explorer):
+    explorer.index.update("events", band=(2000, 6000), jobs=1)
+    *usual, banded = client.get("status").json()["methods"]
+    assert usual == ["scene", "events"]
+    assert banded.startswith("events(band=(2000.0, 6000.0)")
+
+
 @pytest.mark.parametrize(
     "headers",
     [

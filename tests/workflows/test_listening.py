@@ -1,5 +1,6 @@
 import io
 import wave
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,10 +9,10 @@ from PIL import Image
 from sounds import RATE, noise, tone, write
 
 from soundalike import Clip, SoundalikeError
-from soundalike.io.audio import read
+from soundalike.io.audio import measured, read
 from soundalike.io.seeking import SeekTable
 from soundalike.workflows import listening
-from soundalike.workflows.listening import PLAYING_RATE, as_png, as_wav, measured, playable, salient_events, spectrogram
+from soundalike.workflows.listening import PLAYING_RATE, as_png, as_wav, playable, salient_events, spectrogram
 
 
 def beep_in_noise(seconds, at, hz=3000, length=0.5):
@@ -100,3 +101,12 @@ def test_a_length_is_what_decodes_and_not_what_the_header_says(tmp_path):
     with wave.open(str(path)) as file:
         assert file.getnframes() == 8 * RATE
     assert measured(Clip(path)) == (1, RATE)
+
+
+def test_requests_at_once_for_one_overview_read_the_recording_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(listening, "WHOLE_SAMPLES", RATE)
+    clip, before = Clip(write(tmp_path / "long.wav", noise(60))), listening._probed.cache_info().misses
+    with ThreadPoolExecutor(6) as pool:
+        first, *others = pool.map(spectrogram, [clip] * 6)
+    assert listening._probed.cache_info().misses == before + 1
+    assert all(np.array_equal(first, each) for each in others)

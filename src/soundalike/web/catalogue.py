@@ -10,8 +10,21 @@ from soundalike.index import Index, Recording
 from soundalike.io.folders import find_audio
 from soundalike.io.labels import Label, folder_labels
 from soundalike.web.indexing import Indexing
+from soundalike.workflows.listening import playing_shift
 
-WAITING = ("not indexed yet", "not fully indexed yet")
+_WAITING = ("not indexed yet", "not fully indexed yet")
+
+
+def is_waiting(recording: Recording) -> bool:
+    return recording.problem in _WAITING
+
+
+def has_problem(recording: Recording) -> bool:
+    return bool(recording.problem) and not is_waiting(recording)
+
+
+def as_listed(recording: Recording) -> dict[str, object]:
+    return {**vars(recording), "shift": playing_shift(recording), "is_waiting": is_waiting(recording)}
 
 
 class Catalogue:
@@ -35,7 +48,7 @@ class Catalogue:
                     self._listed = find_audio(self._index.folder)
             if is_new_run or (revision != self.revision and (began >= self._due or not self._indexing.is_running)):
                 known = self._index.recordings()
-                waiting = {file: Recording(file, problem=WAITING[0]) for file in self._listed if file not in known}
+                waiting = {file: Recording(file, problem=_WAITING[0]) for file in self._listed if file not in known}
                 self.by_name = dict(sorted((known | waiting).items())) if waiting else known
                 self.by_id = {each.id: each for each in self.by_name.values()}
                 self.revision, self._due = revision, began + 10 * (monotonic() - began)

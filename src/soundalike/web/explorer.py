@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock, Thread
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from soundalike.errors import SoundalikeError
 from soundalike.index import Index, Recording
 from soundalike.io.audio import Clip
 from soundalike.web.catalogue import Catalogue
-from soundalike.web.exchange import NotFoundError, Values
 from soundalike.web.indexing import Indexing
+from soundalike.web.routing import NotFoundError
 from soundalike.web.uploads import PREFIX, Uploads
+from soundalike.web.values import Values
 from soundalike.workflows.listening import playing_shift
 from soundalike.workflows.survey import Survey
 
@@ -22,7 +23,12 @@ if TYPE_CHECKING:
     from soundalike.workflows.suggestions import Suggestions
     from soundalike.workflows.training import Training
 
-SURVEYS = 3
+KEPT_SURVEYS = 3
+
+
+class Trained(NamedTuple):
+    training: "Training[Any, Any]"
+    suggestions: "Suggestions"
 
 
 class Explorer:
@@ -33,7 +39,7 @@ class Explorer:
         self._warming = Thread(target=self._warm_up, daemon=True)
         self.surveys: dict[str, Survey] = {}
         self.explained: tuple[object, Explanation] | None = None
-        self.trained: tuple[Training[Any, Any], Suggestions] | None = None
+        self.trained: Trained | None = None
 
     @property
     def catalogue(self) -> Catalogue:
@@ -41,8 +47,8 @@ class Explorer:
 
     def recording(self, audio: str | None) -> Recording:
         """The recording, or dropped file, with this id."""
-        if audio in self.uploads.by_id:
-            return self.uploads.by_id[audio][1]
+        if upload := self.uploads.by_id.get(audio or ""):
+            return upload.recording
         if found := self.catalogue.by_id.get(audio or ""):
             return found
         is_upload = audio and audio.startswith(PREFIX)
@@ -51,12 +57,12 @@ class Explorer:
     def clip(self, values: Values) -> Clip:
         """The stretch that `audio`, `start` and `end` name."""
         audio = values.text("audio")
-        file = self.recording(audio).file
-        path = self.uploads.by_id[audio][0] if audio in self.uploads.by_id else self.index.folder.absolute() / file
+        upload = self.uploads.by_id.get(audio or "")
+        path = upload.path if upload else self.index.folder.absolute() / self.recording(audio).file
         return replace(self.index.locate(Clip(path)), start=values.number("start") or 0.0, end=values.number("end"))
 
-    def worded(self, message: str) -> str:
-        """A message with the names that the page shows in place of whole paths."""
+    def with_short_names(self, message: str) -> str:
+        """The page shows no whole paths."""
         for path, recording in list(self.uploads.by_id.values()):
             message = message.replace(str(path), recording.file)
         message = message.removeprefix(f"{self.index.folder}: ")
@@ -79,8 +85,8 @@ class Explorer:
         with self._surveying:
             if key not in self.surveys:
                 survey = Survey(self.index, chosen, clusters=clusters or None, shift=shift or None)
-                _ = survey.places, survey.typical
-                self.surveys = dict([*self.surveys.items(), (key, survey)][-SURVEYS:])
+                _ = survey.places, survey.typical  # computed here, so that no two requests do it at once
+                self.surveys = dict([*self.surveys.items(), (key, survey)][-KEPT_SURVEYS:])
             return key, self.surveys[key]
 
     def warm_up(self) -> None:

@@ -1,11 +1,11 @@
 """Pictures, playable audio and events of any stretch of a recording, at a cost that does not grow with its length."""
 
 import io
-from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
+from threading import Lock
 from typing import get_args
 
 import numpy as np
@@ -35,18 +35,6 @@ MARGIN = 0.05
 """Seconds heard that are read on each side of a stretch, so that filters leave no click where two stretches meet."""
 
 
-def measured(clip: Clip) -> tuple[float, int]:
-    """The seconds and the sample rate of a recording that is not indexed. Only its end is decoded, where possible."""
-    with Decoder.of(clip) as decoder:
-        decoder.survey()
-        with suppress(PastTheEndError):
-            deque(decoder.blocks(max(0, decoder.expected_seconds - 1)), maxlen=0)
-            return decoder.seconds, decoder.rate
-    with Decoder.of(clip) as decoder:  # the header promised too much
-        deque(decoder.blocks(), maxlen=0)
-        return decoder.seconds, decoder.rate
-
-
 def playing_shift(recording: Recording) -> int:
     """By how much to slow an indexed recording, so that what it was made for can be heard."""
     is_for_ultrasound = recording.rate > FOR_ULTRASOUND or 2 * recording.shifted > recording.segments
@@ -66,11 +54,18 @@ def spectrogram(
         require(end > clip.start, f"{clip.path}: holds nothing after {clip.start:g} s")
         edges, length = band_edges(low, high, height, scale), (end - clip.start) * rate
         if length > WHOLE_SAMPLES:
-            powers = _probed(replace(clip, end=end), min(width, PROBES), Stamp.of(clip.path))
+            overview = replace(clip, end=end), min(width, PROBES), Stamp.of(clip.path)
+            with _lock_for(overview):  # a page asks again before the first answer is ready
+                powers = _probed(*overview)
         else:
             size = window_size(length / width, rate, edges)
             powers = column_powers(_padded(decoder, clip.start, end, size // 2), width, size)
     return shades(in_rows(powers, rate, edges), edges)
+
+
+@lru_cache(32)
+def _lock_for(_: object) -> Lock:
+    return Lock()
 
 
 @lru_cache(32)

@@ -8,9 +8,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from soundalike.dsp.sonogram import Scale
+from soundalike.io.audio import measured
 from soundalike.similarity.analysis import SEGMENT, as_analysed
-from soundalike.web.exchange import Values, raw_route, route
+from soundalike.web.catalogue import as_listed
 from soundalike.web.explorer import Explorer
+from soundalike.web.routing import raw_route, route
+from soundalike.web.values import Values
 from soundalike.workflows import listening
 
 
@@ -18,10 +21,12 @@ from soundalike.workflows import listening
 def details(explorer: Explorer, values: Values) -> object:
     audio, clip = values.text("audio"), explorer.clip(values)
     known = explorer.recording(audio)
-    seconds, rate = (known.seconds, known.rate) if known.seconds else listening.measured(clip)
-    shift = listening.playing_shift(known) if known.segments else as_analysed(replace(clip, end=SEGMENT)).shift
-    is_dropped = audio in explorer.uploads.by_id
-    return {**vars(known), "id": audio, "seconds": seconds, "rate": rate, "shift": shift, "is_dropped": is_dropped}
+    found = as_listed(known) | {"id": audio, "is_dropped": audio in explorer.uploads.by_id}
+    if not known.seconds:
+        found["seconds"], found["rate"] = measured(clip)
+    if not known.segments:
+        found["shift"] = as_analysed(replace(clip, end=SEGMENT)).shift
+    return found
 
 
 @route("GET", "/api/audio/{audio}/picture")

@@ -1,18 +1,28 @@
 """The folder as a whole: its state, its indexing and its files."""
 
-from collections import Counter
+from contextlib import suppress
 
 from soundalike import __version__
-from soundalike.index import Recording
+from soundalike.errors import SoundalikeError
+from soundalike.index import Index
 from soundalike.web import uploads
-from soundalike.web.catalogue import WAITING
-from soundalike.web.exchange import Values, route
+from soundalike.web.catalogue import as_listed, has_problem, is_waiting
 from soundalike.web.explorer import Explorer
-from soundalike.workflows.listening import playing_shift
+from soundalike.web.routing import route
+from soundalike.web.values import Values
 
 
-def _has_problem(recording: Recording) -> bool:
-    return bool(recording.problem) and recording.problem not in WAITING
+def _method_names(index: Index) -> list[str]:
+    """The indexed methods. The one that a bare name finds goes by that name, and its namesakes by their whole text."""
+    texts = index.store.methods() if index.exists else []
+    names = [text.partition("(")[0] for text in texts]
+
+    def goes_by(name: str, text: str) -> bool:
+        with suppress(SoundalikeError):  # its model or its extra may be missing
+            return names.count(name) == 1 or repr(index.prepared(name)) == text
+        return False
+
+    return [name if goes_by(name, text) else text for name, text in zip(names, texts, strict=True)]
 
 
 @route("GET", "/api/status")
@@ -20,8 +30,6 @@ def status(explorer: Explorer, _: Values) -> object:
     indexing = explorer.indexing.state()  # first, so that a finished run is never told with counts from before its end
     index, catalogue = explorer.index, explorer.catalogue
     files = catalogue.by_name.values()
-    texts = index.store.methods() if index.exists else []
-    names = Counter(text.partition("(")[0] for text in texts)
     days = [each.time.date() for each in files if each.time and each.segments]
     return {
         "version": __version__,
@@ -29,11 +37,11 @@ def status(explorer: Explorer, _: Values) -> object:
         "revision": catalogue.revision,
         "indexing": indexing,
         "files": len(files),
-        "waiting": sum(each.problem in WAITING for each in files),
-        "problems": sum(map(_has_problem, files)),
+        "waiting": sum(map(is_waiting, files)),
+        "problems": sum(map(has_problem, files)),
         "segments": sum(each.segments for each in files),
         "seconds": sum(each.seconds for each in files),
-        "methods": [name if names[name := text.partition("(")[0]] == 1 else text for text in texts],
+        "methods": _method_names(index),
         "folders": sorted({each.file.partition("/")[0] for each in files if "/" in each.file and each.segments}),
         "sites": sorted({each.site for each in files if each.site}),
         "days": [min(days), max(days)] if days else None,
@@ -53,8 +61,7 @@ def recordings(explorer: Explorer, values: Values) -> object:
     found = [
         each
         for each in explorer.catalogue.by_name.values()
-        if all(word in each.file.casefold() for word in words) and (_has_problem(each) or not only_problems)
+        if all(word in each.file.casefold() for word in words) and (has_problem(each) or not only_problems)
     ]
     page = found[values.whole("offset", 0) :][: values.whole("k", 50, 10_000)]
-    rows = [{**vars(each), "shift": playing_shift(each), "is_waiting": each.problem in WAITING} for each in page]
-    return {"total": len(found), "recordings": rows}
+    return {"total": len(found), "recordings": list(map(as_listed, page))}

@@ -1,4 +1,4 @@
-"""Labels, and the classifier that is trained on them."""
+"""The stored labels, and segments that are yet to get one."""
 
 import math
 from collections import Counter
@@ -7,9 +7,10 @@ from typing import Any
 
 from soundalike.errors import require
 from soundalike.io.labels import Label
-from soundalike.web.downloads import download, exported
-from soundalike.web.exchange import NotFoundError, Values, route
+from soundalike.web.downloads import exported
 from soundalike.web.explorer import Explorer
+from soundalike.web.routing import route
+from soundalike.web.values import Values
 
 LONGEST_NAME = 200
 
@@ -72,40 +73,3 @@ def queue(explorer: Explorer, values: Values) -> object:
     surveys = [main, *(explorer.survey(shift=shift)[1] for shift in main.shifts if shift != main.shift)]
     in_turn = zip_longest(*(survey.varied(k, stored) for survey in surveys))
     return explorer.described([segment for turn in in_turn for segment in turn if segment][:k])
-
-
-@route("POST", "/api/model")
-def train(explorer: Explorer, values: Values) -> object:
-    from soundalike.workflows.suggestions import suggest, train_on_index
-
-    training = train_on_index(explorer.index, jobs=explorer.jobs)
-    explorer.trained = training, suggest(explorer.index, training.model)
-    return model(explorer, values)
-
-
-@route("GET", "/api/model")
-def model(explorer: Explorer, _: Values) -> object:
-    if not explorer.trained:
-        return None
-    training, scores = explorer.trained[0], explorer.trained[0].scores
-    return {
-        "classes": list(training.model.classes),
-        "accuracy": scores and scores.accuracy,
-        "recall": scores and {name: each.recall for name, each in scores.classes.items()},
-        "notices": [*training.notices, *(f"{file}: {cause}" for file, cause in training.problems.items())],
-    }
-
-
-@route("GET", "/api/model/suggestions")
-def suggestions(explorer: Explorer, values: Values) -> object:
-    if not explorer.trained:
-        raise NotFoundError("no classifier has been trained yet")
-    found, k = explorer.trained[1], values.whole("k", 50, 1000)
-    return explorer.described(found.most_certain(k) if values.flag("certain") else found.least_certain(k))
-
-
-@route("GET", "/api/model/file")
-def model_file(explorer: Explorer, _: Values) -> object:
-    if not explorer.trained:
-        raise NotFoundError("no classifier has been trained yet")
-    return download(explorer.trained[0].model.save, "classifier.model")

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from soundalike.web.exchange import NotFoundError, Values, route
 from soundalike.web.explorer import Explorer
+from soundalike.web.routing import NotFoundError, route
+from soundalike.web.values import Values
 from soundalike.workflows.grouping import group
 from soundalike.workflows.survey import Segment, Survey
 

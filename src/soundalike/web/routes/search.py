@@ -10,8 +10,9 @@ from soundalike.errors import require
 from soundalike.index import Filter, Hit
 from soundalike.io.audio import Clip
 from soundalike.web.downloads import exported
-from soundalike.web.exchange import NotFoundError, Values, route
 from soundalike.web.explorer import Explorer
+from soundalike.web.routing import NotFoundError, route
+from soundalike.web.values import Values
 from soundalike.workflows.activity import Calendar
 from soundalike.workflows.listening import as_wav
 

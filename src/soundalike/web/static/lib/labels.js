@@ -29,6 +29,10 @@ export async function names(signal) {
   return { stored: [...known].map((name) => ({ name, count: counts.get(name) ?? 0 })), folder };
 }
 
+/** Those of `names` that some segment has. */
+export const inUse = ({ stored, folder }) =>
+  [...stored, ...folder].filter(({ count }) => count).map(({ name }) => name);
+
 export const find = (segments, signal) =>
   post("labels/find", { audio: [...new Set(segments.map((each) => each.audio))] }, signal);
 

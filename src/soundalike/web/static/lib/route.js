@@ -41,6 +41,9 @@ const changed = (changes) => link(current().view, { ...current().values, ...chan
 /** Show the same view with other settings, as a new step in the history. */
 export const amend = (changes) => void (location.hash = changed(changes));
 
+/** Show the view afresh, though its address is the same. */
+export const redraw = () => void dispatchEvent(new Event("redraw"));
+
 /** Note settings that the view already shows. */
 export const remember = (changes) => history.replaceState(null, "", changed(changes));
 

@@ -1,6 +1,6 @@
 // What the server knows of the folder, kept up to date.
 
-import { get } from "./api.js";
+import { audioPath, get } from "./api.js";
 import { later } from "./format.js";
 
 export const status = {};
@@ -20,17 +20,20 @@ export async function refresh() {
   if (JSON.stringify(status) !== before) changes.dispatchEvent(new Event("change"));
 }
 
-const audio = new Map();
+/** The method that the server takes when none is named. */
+export const usualMethod = () => (status.methods.includes("scene") ? "scene" : status.methods[0]);
+
+const detailsById = new Map();
 
 /** A recording's or dropped file's details. */
 export function details(id) {
   const key = `${id} ${status.revision}`;
-  if (!audio.has(key)) {
-    const loading = get(`audio/${encodeURIComponent(id)}`);
-    loading.catch(() => audio.delete(key));
-    audio.set(key, loading);
+  if (!detailsById.has(key)) {
+    const loading = get(audioPath(id));
+    loading.catch(() => detailsById.delete(key));
+    detailsById.set(key, loading);
   }
-  return audio.get(key);
+  return detailsById.get(key);
 }
 
 /** A stretch with its file's name and both ends filled in. */

@@ -9,8 +9,6 @@ import * as player from "../lib/player.js";
 import { link, spanOf } from "../lib/route.js";
 import { askForLabel } from "./labelling.js";
 
-export const recordingLink = (segment) => link("recording", spanOf(segment));
-
 /** A file's name. Where room is short, its folder gives way first, and then its middle: recorders' names differ at the end. */
 export function fileName(file) {
   const cut = file.lastIndexOf("/") + 1;
@@ -21,6 +19,10 @@ export function fileName(file) {
     h("span.tail", {}, signs.slice(-10).join("")),
   ];
 }
+
+/** A segment's file, as a link that opens the recording there. */
+export const fileLink = (segment, properties = { "aria-keyshortcuts": "o" }) =>
+  h("a.file", { href: link("recording", spanOf(segment)), title: segment.file, ...properties }, fileName(segment.file));
 
 export function whereabouts(segment) {
   const { time, start, end, site } = segment;
@@ -73,11 +75,7 @@ export function card(segment, { heading, badge, actions } = {}) {
     h(
       "footer",
       {},
-      h(
-        "a.file",
-        { href: recordingLink(segment), title: segment.file, "aria-keyshortcuts": "o" },
-        fileName(segment.file),
-      ),
+      fileLink(segment),
       h(".where", { title: whereabouts(segment) }, whereabouts(segment)),
       h(
         ".actions",

@@ -3,7 +3,7 @@
 import { download, post } from "../lib/api.js";
 import { button, fill, h, note } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
-import { go } from "../lib/route.js";
+import { go, redraw } from "../lib/route.js";
 
 function report({ accuracy, notices }) {
   const score =
@@ -28,7 +28,7 @@ export function classifierSection(model, signal) {
       await post("model", {}, signal);
       const before = location.hash;
       go("label", { source: "uncertain" });
-      if (location.hash === before) dispatchEvent(new Event("redraw"));
+      if (location.hash === before) redraw();
     } catch (error) {
       start.disabled = false;
       fill(about, h("p.problem", { role: "alert" }, error.message));

@@ -28,12 +28,10 @@ const DAY = ["#3f4cb8", "#3d8fe0", "#22b5a6", "#8fc437", "#f0bd1f", "#f08232", "
 
 export const distinct = (position) => DISTINCT[position % DISTINCT.length];
 
+/** The red, green and blue of #rrggbb. */
+export const channels = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+
 export function ofHour(hour) {
-  const channels = (hex) =>
-    hex
-      .slice(1)
-      .match(/../g)
-      .map((each) => parseInt(each, 16));
   const [from, to] = [0, 1].map((step) => channels(DAY[Math.floor(hour / 3) + step]));
   const mixed = from.map((each, i) => Math.round(each + ((to[i] - each) * (hour % 3)) / 3));
   return `#${mixed.map((each) => each.toString(16).padStart(2, "0")).join("")}`;

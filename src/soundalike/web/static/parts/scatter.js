@@ -1,8 +1,9 @@
 // Many points on a canvas, with panning, zooming, picking and a lasso.
 
 import { clamp, drag, h } from "../lib/dom.js";
+import { channels } from "./colours.js";
 
-const ROUND_UP_TO = 6000; // more visible points than this are written straight into pixels
+const MOST_CIRCLES = 6000; // more visible points than this are written straight into pixels
 const REACH = 12;
 
 export class Scatter {
@@ -146,7 +147,7 @@ export class Scatter {
     const pen = canvas.getContext("2d");
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     const radius = clamp((20 / x.length ** 0.25) * this.view.zoom ** 0.45, 1, 8);
-    if (count > ROUND_UP_TO) this.#pixels(pen, visible.subarray(0, count), frame, ratio, radius);
+    if (count > MOST_CIRCLES) this.#pixels(pen, visible.subarray(0, count), frame, ratio, radius);
     else this.#circles(pen, visible.subarray(0, count), frame, Math.max(radius, 2));
     this.#annotate(pen, frame, radius);
   }
@@ -173,7 +174,10 @@ export class Scatter {
     } = this;
     if (this.image?.width !== width || this.image.height !== height) this.image = new ImageData(width, height);
     const pixels = new Uint32Array(this.image.data.buffer).fill(0);
-    const inks = Uint32Array.from(this.colours, (hex) => parseInt(hex.slice(1).match(/../g).reverse().join(""), 16));
+    const inks = Uint32Array.from(
+      this.colours.map(channels),
+      ([red, green, blue]) => red | (green << 8) | (blue << 16),
+    );
     const size = clamp(Math.round(1.6 * radius * ratio), 2, 4 * ratio);
     for (let n = 0; n < points.length; n++) {
       const i = points[n];

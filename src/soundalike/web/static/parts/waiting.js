@@ -10,6 +10,9 @@ export async function setIndexing(isOn) {
   await refresh();
 }
 
+export const noRecordings = (...actions) =>
+  empty("wave", "No recordings here yet", `Put some audio files into “${status.folder}”, or its subfolders.`, actions);
+
 function reason() {
   const listen = status.files > 0 && button("Browse the recordings", link("recordings"));
   if (status.indexing.running) {
@@ -21,13 +24,7 @@ function reason() {
     );
   }
   const again = button("Index the folder", () => setIndexing(true), { icon: "refresh", kind: "primary" });
-  if (!status.files)
-    return empty(
-      "wave",
-      "No recordings here yet",
-      `Put some audio files into “${status.folder}”, or its subfolders.`,
-      again,
-    );
+  if (!status.files) return noRecordings(again);
   if (status.waiting)
     return empty(
       "wave",

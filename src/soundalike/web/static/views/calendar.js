@@ -2,16 +2,15 @@
 
 import { get } from "../lib/api.js";
 import { button, clamp, empty, fill, h, loading, note, select } from "../lib/dom.js";
-import { counted, day, number, percent, span, two } from "../lib/format.js";
-import { arrowsMove } from "../lib/keys.js";
+import { counted, day, number, span, two } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import { amend, go, link } from "../lib/route.js";
+import { searchOf } from "../lib/searching.js";
 import { completed, status } from "../lib/status.js";
 import { cards } from "../parts/cards.js";
+import { hourGrid } from "../parts/hours.js";
 import { untilIndexed } from "../parts/waiting.js";
-import { searchOf } from "./search.js";
 
-const HOURS = [...Array(24).keys()];
 const COUNTS = [5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
 
 export async function calendar(root, values, signal) {
@@ -53,9 +52,7 @@ export async function calendar(root, values, signal) {
   const subjects = [
     ["", "Everything recorded"],
     ...(query ? [["query", `Like ${query.file.split("/").at(-1)}, ${span(query)}`]] : []),
-    ...[...names.stored, ...names.folder]
-      .filter(({ count }) => count)
-      .map(({ name }) => [`=${name}`, `Label: ${name}`]),
+    ...labels.inUse(names).map((name) => [`=${name}`, `Label: ${name}`]),
   ];
   const subject = select(
     "Show",
@@ -104,7 +101,7 @@ export async function calendar(root, values, signal) {
         h(
           ".padded",
           {},
-          found.hours.length ? grid(found.hours, isEffort, list) : note("Nothing with a time was recorded there."),
+          found.hours.length ? hourGrid(found.hours, isEffort, list) : note("Nothing with a time was recorded there."),
         ),
       ),
       listing,
@@ -125,103 +122,4 @@ export async function calendar(root, values, signal) {
         isEffort && " To see when a sound occurs, pick a label above, or search for it and press “When?”.",
       ),
     );
-}
-
-function grid(hours, isEffort, list) {
-  const days = Map.groupBy(hours, (each) => each.day);
-  const sum = (cells, name) => cells.reduce((total, each) => total + each[name], 0);
-  const totals = HOURS.map((hour) => hours.filter((each) => each.hour === hour)).map((cells, hour) => ({
-    hour,
-    segments: sum(cells, "segments"),
-    matches: sum(cells, "matches"),
-  }));
-  const most = (cells) => cells.reduce((top, each) => Math.max(top, each.matches), 1);
-  const [mostInCell, mostInHour] = [most(hours), most(totals)];
-
-  function cell(kind, counts, share, ...content) {
-    const { day: date, hour, segments, matches } = counts;
-    const amount = isEffort
-      ? counted(segments, "segment")
-      : `${number(matches)} of ${counted(segments, "segment")} (${percent(matches / segments)})`;
-    const text = `${date ? day(date) : "Every day"}, ${two(hour)}:00: ${amount}`;
-    const own = h(
-      `button.cell.${kind}`,
-      {
-        type: "button",
-        title: text,
-        "aria-label": text,
-        tabIndex: -1,
-        style: { "--share": share },
-        onclick: () => list(own, { day: date, hour }),
-      },
-      content,
-    );
-    own.classList.toggle("strong", share > 0.7 && !isEffort);
-    return own;
-  }
-
-  const bars = totals.map((each) =>
-    each.segments
-      ? cell(
-          "total",
-          each,
-          each.matches / mostInHour,
-          h("small", {}, each.matches > 0 && number(each.matches)),
-          h("span"),
-        )
-      : h("span"),
-  );
-  const height = days.size <= 14 ? 34 : clamp(Math.floor(400 / days.size), 3, 18);
-  const isNamed = (at) => height >= 14 || at % Math.ceil(28 / height) === 0;
-  const rows = [...days].map(([date, cells], at, all) => {
-    const byHour = new Map(cells.map((each) => [each.hour, each]));
-    const skipped = at ? Math.round((Date.parse(date) - Date.parse(all[at - 1][0])) / 864e5) - 1 : 0;
-    const square = (each) =>
-      each
-        ? cell(
-            "hour",
-            each,
-            each.matches && (isEffort ? 0.5 : 1) * (0.15 + (0.85 * each.matches) / mostInCell),
-            days.size <= 14 && each.matches > 0 && number(each.matches),
-          )
-        : h("span.unrecorded");
-    return [
-      skipped > 0 && h(".gap", {}, `${counted(skipped, "day")} without recordings`),
-      h(
-        ".day",
-        {},
-        h("span.where", {}, isNamed(at) && day(date)),
-        HOURS.map((hour) => square(byHour.get(hour))),
-      ),
-    ];
-  });
-  const table = h(
-    `.calendar${days.size > 14 ? ".dense" : ""}`,
-    { style: { "--row": `${height}px` } },
-    h(".day.totals", {}, h("span.where", {}, "All days"), bars),
-    h(
-      ".day.hours",
-      {},
-      h("span"),
-      HOURS.map((hour) => h("small", {}, two(hour))),
-    ),
-    h(".days", {}, rows),
-  );
-  table.classList.toggle("effort", isEffort);
-  table.querySelector(".cell").tabIndex = 0;
-  const key = h(
-    ".row.key",
-    {},
-    h("span.unrecorded"),
-    "Not recorded",
-    !isEffort && [
-      h("span.hour", { style: { "--share": 0 } }),
-      "No match",
-      h("span.hour", { style: { "--share": 1 } }),
-      counted(mostInCell, "match", "matches"),
-    ],
-    h(".grow"),
-    "Hours are on the recorders’ local clocks",
-  );
-  return [arrowsMove(table, ".cell"), key];
 }

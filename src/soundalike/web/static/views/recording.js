@@ -1,19 +1,19 @@
 // One recording: look, listen, and choose a stretch to search with or to label.
 
 import { audioPath, get } from "../lib/api.js";
-import { button, clamp, debounced, field, fill, h, icon, loading, select, toast } from "../lib/dom.js";
+import { button, debounced, fill, h, icon, loading, select, toast } from "../lib/dom.js";
 import { clock, duration, hertz, joined, moment, offset, span } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import * as player from "../lib/player.js";
-import { go, remember } from "../lib/route.js";
-import { details, status } from "../lib/status.js";
+import { remember } from "../lib/route.js";
+import { details } from "../lib/status.js";
 import { fileName } from "../parts/cards.js";
-import { askForLabel, labelChip } from "../parts/labelling.js";
+import { labelChip } from "../parts/labelling.js";
 import { playButton } from "../parts/playing.js";
+import { selectionControls } from "../parts/selection.js";
 import { Timeline } from "../parts/timeline.js";
 
 const FIRST_VIEW = 60; // seconds, as heard
-const LONGEST_EVENT = 4;
 const LONGEST_MARKED = 180;
 
 export async function recording(root, values, signal) {
@@ -178,7 +178,7 @@ export async function recording(root, values, signal) {
       h(".grow"),
       readout,
     ),
-    file.problem && !/indexed yet$/.test(file.problem) && h("p.problem", {}, icon("warning"), file.problem),
+    file.problem && !file.is_waiting && h("p.problem", {}, icon("warning"), file.problem),
     h(".sheet.viewer", {}, toolbar, timeline.element, timeline.strip, bar),
     h(".row", {}, labelList, h("p.note", {}, "Drag across for a span, or diagonally for a band too. Scroll to zoom.")),
   );
@@ -213,65 +213,4 @@ export async function recording(root, values, signal) {
       ),
     );
   });
-}
-
-/** A short selection is a call or a knock, and its background is beside the point. */
-function aptMethod({ shift }, selection) {
-  const isShort = selection && (selection.end - selection.start) * shift <= LONGEST_EVENT;
-  return isShort && status.methods.includes("events") ? "events" : null;
-}
-
-/** The selection as numbers that can be typed, and what can be done with it. Without one, the whole file is meant. */
-function selectionControls(file, chosen, choose) {
-  let selection = chosen;
-  const stretch = () => ({ audio: file.id, ...selection });
-  const input = (name, text, most) => {
-    const box = h("input", {
-      type: "number",
-      min: 0,
-      max: most,
-      step: "any",
-      value: selection?.[name] ?? "",
-      "aria-label": text,
-      placeholder: String(name === "end" || name === "high" ? +most.toFixed(2) : 0),
-    });
-    box.oninput = () => {
-      selection = {
-        start: 0,
-        end: file.seconds,
-        ...selection,
-        [name]: box.value === "" ? undefined : clamp(+box.value, 0, most),
-      };
-      selection = {
-        ...selection,
-        start: selection.start ?? 0,
-        end: selection.end ?? file.seconds,
-        high: selection.high ?? (selection.low && file.rate / 2),
-      };
-      choose(selection);
-    };
-    return box;
-  };
-  return [
-    field(
-      "Seconds",
-      input("start", "Start in seconds", file.seconds),
-      "to",
-      input("end", "End in seconds", file.seconds),
-    ),
-    field(
-      "Hz",
-      input("low", "Lowest frequency", file.rate / 2),
-      "to",
-      input("high", "Highest frequency", file.rate / 2),
-    ),
-    chosen && button("Clear", () => choose(null), { kind: "quiet" }),
-    h(".grow"),
-    !file.is_dropped && button("Label", () => askForLabel([stretch()]), { icon: "tag", key: "l" }),
-    button("Find similar", () => go("search", { ...stretch(), method: aptMethod(file, selection) }), {
-      icon: "search",
-      key: "s",
-      kind: "primary",
-    }),
-  ];
 }

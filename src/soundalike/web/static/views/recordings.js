@@ -6,7 +6,7 @@ import { counted, duration, hertz, joined, moment, number } from "../lib/format.
 import { amend, link, remember } from "../lib/route.js";
 import { changes, status } from "../lib/status.js";
 import { fileName, playable } from "../parts/cards.js";
-import { setIndexing } from "../parts/waiting.js";
+import { noRecordings, setIndexing } from "../parts/waiting.js";
 
 const PAGE = 30;
 const PREVIEW = 30; // seconds
@@ -63,7 +63,7 @@ function nothing({ find, problems }) {
       "No problems",
       status.waiting ? "None so far; some files are still to be indexed." : "Every file was read to its end.",
     );
-  return empty("wave", "No recordings here yet", `Put some audio files into “${status.folder}”, or its subfolders.`);
+  return noRecordings();
 }
 
 function table(files) {

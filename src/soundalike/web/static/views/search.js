@@ -1,31 +1,23 @@
 // What sounds like a query, with filters, and marks of right and wrong that refine it.
 
 import { get } from "../lib/api.js";
-import { button, empty, failure, fill, h, idOf, loading, note, select, switcher } from "../lib/dom.js";
-import { band, counted, two } from "../lib/format.js";
+import { button, empty, failure, fill, h, loading, note, select, switcher } from "../lib/dom.js";
+import { band, counted } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
-import { amend, asWord, fromWord, link } from "../lib/route.js";
-import { completed, status } from "../lib/status.js";
+import { amend, asWord, fromWord, link, spanOf } from "../lib/route.js";
+import { NO_FILTERS, searchOf } from "../lib/searching.js";
+import { completed, status, usualMethod } from "../lib/status.js";
 import { card, cards, playable } from "../parts/cards.js";
 import { fileButton } from "../parts/dropping.js";
+import { filters } from "../parts/filters.js";
 import { askForLabel, exportMenu, review } from "../parts/labelling.js";
 import { untilIndexed } from "../parts/waiting.js";
 
 const PAGE = 12;
-const METHODS = {
+const METHOD_NOTES = {
   scene: "Compares the whole sound of a place.",
   events: "Compares what stands out, whatever the background.",
 };
-const FILTERS = ["folder", "site", "label", "date", "hours"];
-
-/** The part of a view's settings that says what is searched for. */
-export function searchOf(values) {
-  const names = ["audio", "start", "end", "low", "high", "method", "like", "unlike", "self", ...FILTERS];
-  return {
-    ...Object.fromEntries(names.map((name) => [name, values[name]])),
-    self: values.self ?? (status.files === 1 ? 1 : null),
-  };
-}
 
 export async function search(root, values, signal) {
   await untilIndexed(root, signal);
@@ -41,9 +33,7 @@ export async function search(root, values, signal) {
   if (hits instanceof Error) fill(results, failure(hits));
   else if (hits.length) showHits(results, hits, query, asked, signal);
   else {
-    const wider = button("Search everything", () =>
-      amend({ ...Object.fromEntries(FILTERS.map((name) => [name, null])), self: 1 }),
-    );
+    const wider = button("Search everything", () => amend({ ...NO_FILTERS, self: 1 }));
     fill(
       results,
       empty(
@@ -67,17 +57,15 @@ async function start(root, signal) {
   );
   const page = h(".page", {}, h(".invitation", {}, invitation));
   fill(root, page).classList.add("plain");
-  const examples = (await get("labels/queue", { k: 8 }, signal)).slice(0, 8);
+  const examples = await get("labels/queue", { k: 8 }, signal);
   const search = (each) => ({
-    actions: button("Search with this", link("search", { audio: each.audio, start: each.start, end: each.end }), {
-      kind: "link",
-    }),
+    actions: button("Search with this", link("search", spanOf(each)), { kind: "link" }),
   });
   if (examples.length) page.append(h("h3", {}, "Or start from one of these"), cards(examples, signal, search));
 }
 
 function queryControls(query, asked) {
-  const method = asked.method ?? (status.methods.includes("scene") ? "scene" : status.methods[0]);
+  const method = asked.method ?? usualMethod();
   const choose = (value) => amend({ method: value });
   const isShort = status.methods.join("").length < 26;
   return [
@@ -106,7 +94,7 @@ function queryControls(query, asked) {
             choose,
           )
         : select("Method", status.methods, method, choose),
-      METHODS[method] && note(METHODS[method]),
+      METHOD_NOTES[method] && note(METHOD_NOTES[method]),
     ),
   ];
 }
@@ -131,77 +119,6 @@ function examples(asked) {
   Promise.all(each).then((items) => fill(list, items));
   const clear = button("Clear", () => amend({ like: null, unlike: null }), { kind: "link" });
   return each.length > 0 && h("section", {}, h(".row", {}, h("h3.grow", {}, "Your marks"), clear), list);
-}
-
-function filters(asked, query, { stored, folder }) {
-  const menu = (text, name, options) =>
-    options.length > 0 && select(text, [["", "Any"], ...options], asked[name], (value) => amend({ [name]: value }));
-  const own = h("input", {
-    type: "checkbox",
-    id: "own",
-    checked: +asked.self === 1,
-    onchange: () => amend({ self: +own.checked }),
-  });
-  const isFiltered = FILTERS.some((name) => asked[name]);
-  return h(
-    "section.filters",
-    {},
-    h(
-      ".row",
-      {},
-      h("h3.grow", {}, "Look only in"),
-      isFiltered &&
-        button("Clear", () => amend(Object.fromEntries(FILTERS.map((name) => [name, null]))), { kind: "link" }),
-    ),
-    menu("Folder", "folder", status.folders),
-    menu("Site", "site", status.sites),
-    menu(
-      "Label",
-      "label",
-      [...stored, ...folder].filter(({ count }) => count).map(({ name }) => name),
-    ),
-    status.days && hourRange(asked.hours),
-    status.days && status.days[0] !== status.days[1] && dayRange(asked.date),
-    !query.is_dropped && h("label.check", {}, own, "Include the query’s recording"),
-  );
-}
-
-function hourRange(given) {
-  const ends = (given ?? "0-24").split("-").map((each) => parseInt(each));
-  const menus = ["From", "To"].map((end, at) => {
-    const options = Array.from({ length: 24 }, (_, hour) =>
-      h("option", { value: hour + at, selected: hour + at === ends[at] }, `${two(hour + at)}:00`),
-    );
-    const onchange = () =>
-      amend({
-        hours: menus
-          .map(({ value }) => value)
-          .join("-")
-          .replace(/^0-24$/, ""),
-      });
-    return h("select", { id: idOf(`${end} hour`), "aria-label": `${end} hour`, onchange }, options);
-  });
-  return h(".range", {}, h("span", {}, "Hours"), menus[0], "to", menus[1]);
-}
-
-function dayRange(given) {
-  const [min, max] = status.days;
-  const ends = given?.split("..") ?? status.days;
-  const boxes = ["First", "Last"].map((end, at) => {
-    // A browser reports a change at every digit, so a date counts once it lies among the recorded days.
-    const onchange = () =>
-      boxes.every(({ validity }) => validity.valid) && amend({ date: boxes.map(({ value }) => value).join("..") });
-    return h("input", {
-      type: "date",
-      id: idOf(`${end} day`),
-      min,
-      max,
-      value: ends[at] ?? ends[0],
-      "aria-label": `${end} day`,
-      onchange,
-    });
-  });
-  return h(".range", {}, h("span", {}, "Days"), boxes);
 }
 
 function showHits(results, hits, query, asked, signal) {

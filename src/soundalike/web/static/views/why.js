@@ -4,8 +4,8 @@ import { address, get } from "../lib/api.js";
 import { button, fill, h, loading, note } from "../lib/dom.js";
 import { band, joined, percent, span } from "../lib/format.js";
 import { fromWord, link, spanOf } from "../lib/route.js";
-import { completed } from "../lib/status.js";
-import { fileName, recordingLink } from "../parts/cards.js";
+import { completed, usualMethod } from "../lib/status.js";
+import { fileLink } from "../parts/cards.js";
 import { playButton } from "../parts/playing.js";
 import { Sonogram } from "../parts/sonogram.js";
 
@@ -59,7 +59,7 @@ export async function why(root, values, signal) {
       "matches",
       found.matches.flatMap((match, number) => match[side].spans.map(box(match[side], number))),
     );
-    const name = h("a.file.grow", { href: recordingLink(clip), title: clip.file }, fileName(clip.file));
+    const name = fileLink(clip, { className: "file grow" });
     return h(
       "section.sheet",
       {},
@@ -124,7 +124,7 @@ export async function why(root, values, signal) {
         {},
         button("Back to the hits", link("search", { ...values, hit: null }), { icon: "left", bare: true }),
         h("h1", {}, "Why these match"),
-        h("span.where", {}, joined(`by ${values.method ?? "scene"}`, band(values))),
+        h("span.where", {}, joined(`by ${values.method ?? usualMethod()}`, band(values))),
       ),
       h(".columns", {}, pictures),
       h(

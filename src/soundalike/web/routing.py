@@ -1,9 +1,7 @@
-"""Read a request's values, and answer in JSON."""
+"""Turn a function into a route that answers in JSON, errors included."""
 
 import json
-import math
 from collections.abc import Awaitable, Callable
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from starlette.concurrency import run_in_threadpool
@@ -11,7 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from soundalike.errors import SoundalikeError, require
+from soundalike.errors import SoundalikeError
+from soundalike.web.values import Values
 
 if TYPE_CHECKING:
     from soundalike.web.explorer import Explorer
@@ -26,59 +25,6 @@ class NotFoundError(SoundalikeError):
 
 class TooLargeError(SoundalikeError):
     pass
-
-
-class Values:
-    """The named values of an address or a JSON object. An empty one counts as not given."""
-
-    def __init__(self, values: object) -> None:
-        if not isinstance(values, dict):
-            raise SoundalikeError("expected a JSON object")
-        self._values: dict[str, Any] = values
-
-    def each(self, name: str) -> list[Any]:
-        value = self._values.get(name)
-        return [each for each in (value if isinstance(value, list) else [value]) if each not in (None, "")]
-
-    def text(self, name: str) -> str | None:
-        value = next(iter(self.each(name)), None)
-        require(value is None or isinstance(value, str), f"{name} must be text")
-        return value
-
-    def number(self, name: str) -> float | None:
-        return next((_number(name, each) for each in self.each(name)), None)
-
-    def whole(self, name: str, default: int, most: int = 2**53) -> int:
-        return next(iter(self.wholes(name, most)), default)
-
-    def wholes(self, name: str, most: int = 2**53) -> list[int]:
-        numbers = [_number(name, each) for each in self.each(name)]
-        is_right = all(each.is_integer() and 0 <= each <= most for each in numbers)
-        require(is_right, f"{name} must be a whole number from 0 to {most:,}")
-        return list(map(int, numbers))
-
-    def flag(self, name: str) -> bool:
-        return bool(self.whole(name, 0, 1))
-
-    def day(self, name: str) -> date | None:
-        try:
-            return date.fromisoformat(text) if (text := self.text(name)) else None
-        except ValueError:
-            raise SoundalikeError(f"{name} must be a date such as 2019-05-22") from None
-
-    def band(self) -> tuple[float, float] | None:
-        low, high = self.number("low"), self.number("high")
-        require(high is not None or low is None, "a band needs high as well as low")
-        return None if high is None else (low or 0.0, high)
-
-
-def _number(name: str, value: Any) -> float:
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
-    require(math.isfinite(number), f"{name} must be a number")
-    return number
 
 
 def as_json(content: object, status: int = 200) -> Response:
@@ -121,7 +67,8 @@ def raw_route(method: str, path: str, answer: Callable[["Explorer", Request], Aw
         try:
             result = await answer(explorer, request)
         except SoundalikeError as error:
-            return refusal(explorer.worded(str(error)), {NotFoundError: 404, TooLargeError: 413}.get(type(error), 400))
+            status = {NotFoundError: 404, TooLargeError: 413}.get(type(error), 400)
+            return refusal(explorer.with_short_names(str(error)), status)
         except ClientDisconnect:
             return refusal("the request broke off", 400)
         except OSError as error:
