@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -106,6 +107,21 @@ def test_a_batch_equals_its_segments_alone_on_either_backend(beta, lags, penalty
         alone = nmf.factorise(segment, 3, fixed=fixed[i], **options)
         np.testing.assert_allclose(together.atoms[i], alone.atoms, atol=1e-6)
         np.testing.assert_allclose(together.activations[i], alone.activations, atol=1e-6 * segment.mean())
+
+
+@pytest.mark.parametrize("beta", [0, 1, 2])
+def test_threads_that_share_a_device_agree_with_numpy(beta, device):
+    frames, atoms, _ = low_rank()
+
+    def solve(place):
+        learnt = nmf.factorise(frames, 4, cost=nmf.Cost(beta), iterations=20, device=place).atoms
+        return learnt, nmf.activations_of(frames, atoms, level=frames.mean(), cost=nmf.Cost(beta), device=place)
+
+    with ThreadPoolExecutor(4) as threads:
+        expected, *found = threads.map(solve, [None, *[device] * 6])
+    for factors in found:
+        for there, here in zip(factors, expected, strict=True):
+            np.testing.assert_allclose(there, here, atol=1e-3)
 
 
 @pytest.mark.parametrize("device", ["cuda:99", "abacus", "meta"])

@@ -88,9 +88,9 @@ def _advance(
 def _padded(arrays: Sequence[Array], filling: float) -> Array:
     if len(arrays) == 1:
         return arrays[0][None]
-    stacked = np.full((len(arrays), max(map(len, arrays)), arrays[0].shape[1]), filling, np.float32)
+    stacked = np.empty((len(arrays), max(map(len, arrays)), arrays[0].shape[1]), np.float32)
     for room, array in zip(stacked, arrays, strict=True):
-        room[: len(array)] = array
+        room[: len(array)], room[len(array) :] = array, filling
     return stacked
 
 

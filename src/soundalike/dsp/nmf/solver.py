@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.devices import Tensor, like, namespace, on_device, to_numpy
+from soundalike.dsp.devices import Tensor, like, namespace, on_device, replayed, to_numpy
 from soundalike.dsp.nmf.coordinate import coordinate_updates
 from soundalike.dsp.nmf.cost import FLOOR, Cost
 from soundalike.dsp.nmf.lags import as_rows
@@ -136,11 +137,11 @@ def _is_euclidean(cost: Cost, patches: Tensor) -> bool:
 def _updates(frames: Tensor, activations: Tensor, patches: Tensor, cost: Cost, fixed: int) -> Iterator[None]:
     # With atoms of any length, a penalty would only move scale from one factor to the other.
     if _is_euclidean(cost, patches):
-        return coordinate_updates(frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised)
-    exponent = bold_exponent(cost.beta)
-    return multiplicative_updates(
-        frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised, exponent=exponent
-    )
+        updates = coordinate_updates
+    else:
+        updates = partial(multiplicative_updates, exponent=bold_exponent(cost.beta))
+    steps = updates(frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised)
+    return steps if cost.group_sparsity else replayed(steps, frames)  # the groups come from the CPU at each step
 
 
 class _Momentum:
@@ -175,7 +176,9 @@ def scaled(frames: Array, level: float | None, device: str | None = None) -> tup
     precision = np.float32 if frames.dtype == np.float32 else np.float64
     placed = on_device(np.ascontiguousarray(frames, precision), device)
     require(placed.min() >= 0 and placed.max() < np.inf, "frames must be finite and not negative, unlike decibels")
-    levels = np.asarray(to_numpy(placed.mean(axis=(-2, -1), keepdims=True)) if level is None else level, precision)
+    levels: Array = np.asarray(
+        to_numpy(placed.mean(axis=(-2, -1), keepdims=True)) if level is None else level, precision
+    )
     scaled = placed / like(np.where(levels > 0, levels, 1), placed)
     return namespace(scaled).clip(scaled, QUIETEST, None, out=scaled), levels
 
