@@ -8,7 +8,6 @@ from sounds import RATE, noise, tone
 
 import soundalike as sa
 from soundalike import features as F
-from soundalike.dsp.sequences import derivative, modulation_power
 from soundalike.features import stretches
 from soundalike.graph import steps
 
@@ -56,7 +55,6 @@ def test_covariance_matches_numpy():
 def test_delta_matches_librosa(order, width):
     expected = pytest.importorskip("librosa").feature.delta(EXACT, order=order, width=width, axis=0, mode="nearest")
     np.testing.assert_allclose(apply(F.delta, ROWS, [2, 300], order=order, width=width), expected, atol=2e-5)
-    np.testing.assert_allclose(derivative(ROWS, width, order), expected, atol=2e-5)
 
 
 def least_squares(rows, order):
@@ -92,7 +90,6 @@ def test_the_full_model_names_what_predicts_what():
 def test_the_modulation_spectrum_is_welchs():
     expected = signal.welch(EXACT, nperseg=128, axis=0)[1] / 128
     np.testing.assert_allclose(apply(F.modulation, ROWS, output="spectrum")[0], expected.ravel(), rtol=1e-4)
-    np.testing.assert_allclose(modulation_power(ROWS), expected, rtol=1e-4)
     np.testing.assert_allclose(apply(F.modulation, ROWS, edges=(0, 50))[0], expected.sum(axis=0), rtol=1e-4)
 
 

@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from measuring import frames_of, mixture, values
 from scipy import signal
+from scipy.fft import next_fast_len
 from sounds import noise, streamed
 
 import soundalike as sa
 from soundalike import features as F
+from soundalike.dsp.fourier import fast_size
 from soundalike.dsp.stft import istft, stft
 from soundalike.features.framing import in_tiles, smoothed
 
@@ -140,3 +142,8 @@ def test_the_features_that_search_uses_load_no_slow_library():
         "print({'numba', 'scipy.signal'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_fast_sizes_are_scipys():
+    sizes = [*range(1, 700), 2**20 + 1, 3**13 - 1, 5**9]
+    assert [fast_size(size) for size in sizes] == [next_fast_len(size, real=True) for size in sizes]

@@ -122,3 +122,17 @@ def test_lists_of_paths_and_folders_are_keyed_by_content(tmp_path):
         keys |= {definition(examples=[file]).key, definition(model=str(tmp_path)).key}
     assert len(keys) == 4
     assert repr(definition(examples=file)).endswith(f"examples=({str(file)!r},), model='published/name')")
+
+
+def test_an_error_names_only_calls_that_the_user_wrote():
+    def coarse(spectrum):
+        return F.mfcc(spectrum, bands=0)
+
+    for build, start in [
+        (lambda: F.mfcc(bands=0), "mfcc: bands must"),
+        (lambda: F.FEATURES.parse("mfcc(spectrum(size=0))"), "spectrum: size must"),
+        (lambda: F.scene_vector(band=(2, 8)), "scene_vector: a band must"),
+        (Definition(coarse), "coarse: mfcc: bands must"),
+    ]:
+        with pytest.raises(sa.SoundalikeError, match=f"^{start}"):
+            build()

@@ -6,7 +6,8 @@ from sounds import noise, tone, write
 
 from soundalike import Index
 from soundalike.dsp.distances import euclidean
-from soundalike.dsp.layout import Landscape, tsne
+from soundalike.dsp.layout import Landscape
+from soundalike.dsp.tsne import tsne
 from soundalike.index import Filter
 from soundalike.io.labels import Label
 from soundalike.workflows.activity import Calendar, Hour

@@ -29,12 +29,16 @@ def cosines(size: int, count: int) -> Array:
     return basis.astype(np.float32)
 
 
-def rectangles(hz: Array, edges: Array) -> Array:
-    """The share of each bin at `hz` that lies between consecutive `edges`."""
+def overlaps(lows: Array, highs: Array, edges: Array) -> Array:
+    """How much of each interval from `lows` to `highs` lies between consecutive `edges`."""
+    return np.diff(np.clip(edges, lows[:, None], highs[:, None]))
+
+
+def rectangles(hz: Array, edges: Array, top: float | None = None) -> Array:
+    """The share of each bin at `hz` that lies between consecutive `edges`. `top` is where the last bin ends."""
     require(len(hz) > 1, "its input must have at least two frequencies")
-    bounds = np.concatenate([hz[:1], (hz[1:] + hz[:-1]) / 2, hz[-1:]])
-    below = np.clip((edges - bounds[:-1, None]) / np.diff(bounds)[:, None], 0, 1)
-    return np.asarray(np.diff(below), dtype=np.float32)
+    bounds = np.concatenate([hz[:1], (hz[1:] + hz[:-1]) / 2, [top or hz[-1]]])
+    return np.asarray(overlaps(bounds[:-1], bounds[1:], edges) / np.diff(bounds)[:, None], dtype=np.float32)
 
 
 def banded_product(weights: Array) -> Callable[[Array], Array]:

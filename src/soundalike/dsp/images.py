@@ -113,14 +113,10 @@ def pattern_classes(patterns: Patterns) -> tuple[Array, tuple[str, ...]]:
     return (np.array(names)[:, None] == np.array(classes)).astype(np.float64), tuple(classes)
 
 
-def pattern_histograms(codes: Array, bands: int, patterns: Patterns = "uniform", weights: Array | None = None) -> Array:
-    """Counts of `binary_patterns` in each zone of `bands` bands, shaped (zones, classes).
-
-    Each frame counts as its entry in `weights`.
-    """
+def pattern_histograms(codes: Array, bands: int, patterns: Patterns = "uniform") -> Array:
+    """Counts of `binary_patterns` in each zone of `bands` bands, shaped (zones, classes)."""
     zones = np.arange(codes.shape[1]) // bands
-    each = None if weights is None else np.repeat(weights, codes.shape[1])
-    counts = np.bincount((codes + 256 * zones).ravel(), each, 256 * (zones[-1] + 1))
+    counts = np.bincount((codes + 256 * zones).ravel(), minlength=256 * (zones[-1] + 1))
     return np.asarray(counts.reshape(-1, 256) @ pattern_classes(patterns)[0])
 
 

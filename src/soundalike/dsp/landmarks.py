@@ -18,14 +18,7 @@ AROUND = 16
 
 def pick(magnitudes: Array, strength: Array, count: int) -> Array:
     """`count` local maxima of `magnitudes` (frames, bins), best first. Each bin's count times its `strength`."""
-    highest = magnitudes.copy()
-    for _ in range(3):
-        np.maximum(highest[1:], highest[:-1], out=highest[1:])
-        np.maximum(highest[:-1], highest[1:], out=highest[:-1])
-    flat = highest.ravel()
-    for _ in range(2):
-        flat[1:] = np.maximum(flat[1:], flat[:-1])
-        flat[:-1] = np.maximum(flat[:-1], flat[1:])
+    highest = _highest_around(_highest_around(magnitudes, 3).ravel(), 2).reshape(magnitudes.shape)
     is_peak = (magnitudes == highest) & (magnitudes > 1e-4 * magnitudes.max())
     frames, bins = np.divmod(np.flatnonzero(is_peak), magnitudes.shape[1])
     order = np.argsort(-magnitudes[frames, bins] * strength[bins])
@@ -35,6 +28,15 @@ def pick(magnitudes: Array, strength: Array, count: int) -> Array:
     turn[by_slot] = np.arange(len(frames)) - np.searchsorted(frames[by_slot] // SLOT, frames[by_slot] // SLOT)
     best = np.argsort(turn.astype(np.uint16), kind="stable")[:count]
     return np.append(frames[best] + bins[best] / BINS, np.full(count - len(best), -1))
+
+
+def _highest_around(values: Array, reach: int) -> Array:
+    """The highest within `reach` rows of each of `values`, which are not negative. Each pass doubles the span."""
+    highest, span = np.zeros((len(values) + 2 * reach, *values.shape[1:]), values.dtype), 1
+    highest[reach:-reach] = values
+    while step := min(span, 2 * reach + 1 - span):
+        highest, span = np.maximum(highest[:-step], highest[step:]), span + step
+    return highest
 
 
 def agreement(query: Array, items: Array) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from soundalike.arrays import Array
+from soundalike.dsp import fourier
 from soundalike.dsp.morlet import Morlet, band_signals, padded_length
 
 _WIDTH = 0.1
@@ -58,37 +59,34 @@ class Scattering:
 
     def __call__(self, signals: Array, count: int) -> Array:
         """(signals, paths, `count`) from (signals, time); the first result lies `margin` samples in."""
-        from scipy.fft import irfft, rfft
-
         length = padded_length(signals.shape[1] - 1, self.hop)
         low_pass, firsts, seconds = self._plan(length)
-        spectra, kept = rfft(signals, length), len(low_pass)
+        spectra, kept = fourier.spectra(signals, length), len(low_pass)
         wanted = max([kept, *(first + len(gains) for stage in seconds for first, gains in stage.filters)])
         envelopes = np.empty((len(signals), len(self.first), wanted), np.complex64)
         row = 0
         for stage in firsts:
-            found = rfft(np.abs(band_signals(spectra, length, stage.filters, stage.samples)))[..., :wanted]
+            found = fourier.spectra(np.abs(band_signals(spectra, length, stage.filters, stage.samples)))[..., :wanted]
             envelopes[:, row : row + len(stage.filters), : found.shape[2]] = found
             row += len(stage.filters)
         scales = [length, *(stage.samples for stage in firsts for _ in stage.filters)]
         slow = [spectra[:, None, :kept], envelopes[..., :kept]]
         for stage, (_, inputs) in zip(seconds, self.second, strict=True):
             moduli = np.abs(band_signals(envelopes[:, :inputs], length, stage.filters, stage.samples)[:, :, 0])
-            slow.append(rfft(moduli)[..., :kept])
+            slow.append(fourier.spectra(moduli)[..., :kept])
             scales += [scale * stage.samples for scale in scales[1 : 1 + inputs]]
-        averaged = irfft(np.concatenate(slow, axis=1) * low_pass, length // self.hop, norm="forward")
+        averaged = np.fft.irfft(np.concatenate(slow, axis=1) * low_pass, length // self.hop)
+        averaged *= length // self.hop
         paths = averaged[..., self.margin // self.hop :][..., :count] / np.array(scales, np.float32)[:, None]
         np.maximum(paths[:, 1:], 0, out=paths[:, 1:])
         return np.asarray(paths[:, self._order])
 
     def _make_plan(self, length: int) -> tuple[Array, list[_Stage], list[_Stage]]:
-        from scipy.fft import next_fast_len
-
         def stage(wavelets: list[Morlet], rate: float, scale: float) -> _Stage:
             filters = [
                 (first, (gains * scale).astype(np.float32)) for first, gains in (w.gains(length) for w in wavelets)
             ]
-            samples = next_fast_len(math.ceil(length * max(rate, 4 / self.span)) + 2, real=True)
+            samples = fourier.fast_size(math.ceil(length * max(rate, 4 / self.span)) + 2)
             return _Stage(filters, min(length, samples))
 
         firsts, row = [], 0

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike
 
 from soundalike.arrays import Array
+from soundalike.dsp import fourier
 from soundalike.dsp.summaries import Scatter, ratio
 
 RIDGE = 1e-9
@@ -19,12 +19,6 @@ def derivative_weights(width: int, order: int) -> Array:
     """Weights that give the derivative of the least-squares polynomial of `order` through `width` rows."""
     powers = np.vander(np.arange(width) - width // 2, order + 1).astype(np.float64)
     return np.asarray(math.factorial(order) * np.linalg.pinv(powers)[0], dtype=np.float32)
-
-
-def derivative(rows: Array, width: int = 9, order: int = 1) -> Array:
-    """The `delta` feature of rows that are all in memory: the first and last row repeat beyond the ends."""
-    padded = rows[np.clip(np.arange(len(rows) + width - 1) - width // 2, 0, len(rows) - 1)]
-    return np.asarray(derivative_weights(width, order) @ sliding_window_view(padded, width, axis=0).mT)
 
 
 def covering_windows(rows: Array, size: int, step: int, own: slice = slice(None)) -> Array:
@@ -45,41 +39,15 @@ def periodograms(windows: Array, size: int) -> Array:
 
     Each window loses its mean, is tapered by a Hann window and is padded to `size`.
     """
-    from scipy.fft import rfft
-
     length = windows.shape[1]
     taper = np.square(np.sin(np.pi * np.arange(length) / length)).astype(windows.dtype)
     centred = windows - windows[:, :1]  # exact for a constant, whose mean would be rounded
     centred -= np.full((1, length), 1 / length, windows.dtype) @ centred
     centred *= taper[:, None]
-    power = np.abs(rfft(centred, size, axis=1)).astype(np.float64)
+    power = np.abs(fourier.spectra(centred, size, axis=1)).astype(np.float64)
     total = np.einsum("wfc,wfc->fc", power, power) / (size * float(taper @ taper) or 1)
     total[1 : (size + 1) // 2] *= 2
     return np.asarray(total)
-
-
-def modulation_power(rows: Array, size: int = 128) -> Array:
-    """Welch's spectrum of each column from half-overlapping windows, shaped (`size` // 2 + 1, columns)."""
-    windows = covering_windows(rows, size, size // 2)
-    return periodograms(windows, size) / len(windows)
-
-
-def modulation_bands(size: int, rate: float, edges: ArrayLike) -> Array:
-    """The share of each frequency of `modulation_power` between consecutive `edges` in Hz, shaped (bands, bins)."""
-    bounds = np.clip((np.arange(size // 2 + 2) - 0.5) * rate / size, 0, rate / 2)
-    below = np.clip((np.asarray(edges, dtype=np.float64)[:, None] - bounds[:-1]) / np.diff(bounds), 0, 1)
-    return np.diff(below, axis=0)
-
-
-def spectral_shape(power: Array, hz: Array) -> Array:
-    """Centroid, width, skewness and excess kurtosis of each column of (bins, columns); 0 where undefined."""
-    shares = ratio(power, power.sum(axis=0))
-    centroid = hz @ shares
-    offsets = hz[:, None] - centroid
-    squares = shares * offsets * offsets
-    variance, third, fourth = (each.sum(axis=0) for each in (squares, squares * offsets, squares * offsets * offsets))
-    width = np.sqrt(variance)
-    return np.array([centroid, width, ratio(third, width**3), ratio(fourth, variance**2) - 3 * (variance > 0)])
 
 
 def lagged_scatter(rows: Array, order: int, *, diagonal: bool, own: slice = slice(None)) -> Scatter:

@@ -4,7 +4,10 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from soundalike.arrays import Array
+from soundalike.dsp.fourier import fast_size, inverse_spectra, power_spectra
 from soundalike.dsp.summaries import ratio
+
+MOMENTS = ("centroid", "width", "skewness", "kurtosis")
 
 
 def framed(signal: Array, first: int, count: int, size: int, hop: int) -> Array:
@@ -24,11 +27,8 @@ def lagged_products(frames: Array, lags: int) -> Array:
     size = frames.shape[1]
     if lags <= 128:
         return np.stack([np.vecdot(frames[:, : size - lag], frames[:, lag:]) for lag in range(lags + 1)], axis=1)
-    from scipy.fft import irfft, next_fast_len, rfft
-
-    length = next_fast_len(size + lags, real=True)
-    spectra = rfft(frames.astype(np.float64, copy=False), length)
-    return np.asarray(irfft(spectra * spectra.conj(), length)[:, : lags + 1])
+    length = fast_size(size + lags)
+    return inverse_spectra(power_spectra(frames.astype(np.float64, copy=False), length), length)[:, : lags + 1]
 
 
 class WeightedMoments:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from soundalike.arrays import Array
+from soundalike.dsp import fourier
 from soundalike.dsp.scales import hz_to_mel, mel_to_hz
 from soundalike.dsp.windows import periodic_window
 
@@ -35,15 +36,13 @@ def column_powers(samples: Array, columns: int, size: int) -> Array:
 
     `samples` has a margin of `size` / 2 before and after the stretch that is shown.
     """
-    from scipy.fft import rfft
-
     length = len(samples) - size
     each = int(np.ceil(1.5 * length / columns / size)) or 1
     starts = ((np.arange(columns * each) + 0.5) * length / (columns * each)).astype(int)
     frames = sliding_window_view(samples, size)[starts]
     frames -= frames.mean(axis=1, keepdims=True)
     frames *= periodic_window("hann", size)
-    return np.asarray(np.abs(rfft(frames)).reshape(columns, each, -1).max(axis=1) ** 2)
+    return np.asarray(np.abs(fourier.spectra(frames)).reshape(columns, each, -1).max(axis=1) ** 2)
 
 
 def in_rows(powers: Array, rate: int, edges: Array) -> Array:

@@ -4,18 +4,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from soundalike.arrays import Array
+from soundalike.dsp import fourier
 from soundalike.dsp.windows import Window, periodic_window
 from soundalike.errors import require
 
 
 def stft(samples: Array, *, size: int = 1024, hop: int = 512, window: Window = "hann") -> Array:
     """Complex spectra, shaped (frames, bins), of mono `samples`. Frame i is centred on sample i x `hop`."""
-    from scipy.fft import rfft
-
     require(np.ndim(samples) == 1, "samples must be one channel")
     require(size >= 2 and hop >= 1, "size must be at least 2 samples, and hop at least 1")
     padded = np.pad(samples, (size // 2, size - size // 2))
-    return np.asarray(rfft(sliding_window_view(padded, size)[::hop] * periodic_window(window, size)))
+    return fourier.spectra(sliding_window_view(padded, size)[::hop] * periodic_window(window, size))
 
 
 def istft(
@@ -25,14 +24,12 @@ def istft(
 
     `size` is needed only if it was odd. `length` defaults to the centre of the last frame.
     """
-    from scipy.fft import irfft
-
     require(np.ndim(spectra) == 2 and len(spectra), "spectra must be shaped (frames, bins)")
     size = size or 2 * (spectra.shape[1] - 1)
     require(size // 2 + 1 == spectra.shape[1], f"a size of {size} does not give {spectra.shape[1]} bins")
     require(1 <= hop <= size, "hop must be between 1 and size, or samples between the frames are lost")
     taper = periodic_window(window, size)
-    frames = irfft(spectra, size) * taper
+    frames = np.fft.irfft(spectra, size) * taper
     weight = _overlap_add(np.broadcast_to(taper**2, frames.shape), hop)
     # Where only a window's last sliver covers a sample, dividing by it would turn any edit into a click.
     samples = _overlap_add(frames, hop) / np.maximum(weight, 1e-4)

@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.filterbanks import mel_edges
+from soundalike.dsp.filterbanks import mel_edges, overlaps
+from soundalike.dsp.fourier import fast_size, power_spectra
 
 
 def smooth(rows: Array, stride: int = 1) -> Array:
@@ -48,8 +49,7 @@ def band_smoother(size: int, spread: float) -> Array:
 def zones(centres: Array, edges: Array) -> Array:
     """A matrix that averages evenly spaced `centres` between `edges`. No zone is empty, however narrow."""
     half = (centres[1] - centres[0]) / 2 if len(centres) > 1 else np.inf
-    overlap = np.minimum(centres[:, None] + half, edges[1:]) - np.maximum(centres[:, None] - half, edges[:-1])
-    overlap = np.maximum(overlap, 0)
+    overlap = overlaps(centres - half, centres + half, edges)
     return np.asarray(overlap / overlap.sum(axis=0).clip(1e-12), dtype=np.float32)
 
 
@@ -69,26 +69,6 @@ def octave_power(rows: Array, rate: float, lowest: float, count: int) -> Array:
     size = fast_size(len(rows) + round(2 * rate / lowest))
     power = power_spectra(np.ascontiguousarray(rows.T), size)
     return np.asarray(_octave_weights(size, rate / lowest, count) @ power.T * (2 / (size * len(rows))))
-
-
-# These three stand in for scipy.fft, whose import would take a third of a search's time.
-@lru_cache(maxsize=1024)
-def fast_size(least: int) -> int:
-    """The first size from `least` that has no prime factor above 5."""
-    return next(size for size in range(least, 2 * least + 1) if pow(30, 40, size) == 0)
-
-
-def power_spectra(signals: Array, size: int) -> Array:
-    """Squared magnitudes of the FFT along the last axis."""
-    spectra = np.fft.rfft(signals, size, norm="forward") * size  # NumPy's unscaled transform leaves float32
-    return np.asarray(spectra.real**2 + spectra.imag**2)
-
-
-def inverse_spectra(spectra: Array, size: int) -> Array:
-    """The inverse FFT along the last axis, of real spectra that may stop short."""
-    whole = np.zeros((len(spectra), size // 2 + 1), np.complex64)  # any other type or length is several times slower
-    whole.real[:, : spectra.shape[1]] = spectra[:, : whole.shape[1]]
-    return np.fft.irfft(whole, size)
 
 
 @lru_cache(maxsize=32)

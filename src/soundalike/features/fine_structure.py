@@ -3,13 +3,15 @@
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.textures import blur, inverse_spectra, mel_zones, octave_power, zones
+from soundalike.dsp.fourier import inverse_spectra
+from soundalike.dsp.textures import blur, mel_zones, octave_power, zones
 from soundalike.errors import require
 from soundalike.features.bands import band_limits
 from soundalike.features.level_summaries import NEPER, block_columns, flat
 from soundalike.features.representations import spectrum
 from soundalike.features.saliency import TINY, emphasis, relative_decibels, weighted_pool
 from soundalike.graph import Block, Node, feature
+from soundalike.parallel import batches
 
 PITCHES = np.array([1600, 1000, 630, 400, 250, 160, 100, 55])
 """Edges in Hz of the ranges in which `tonality` looks for evenly spaced partials."""
@@ -38,10 +40,12 @@ def tonality(spectrum: Node, weights: Node, *, seconds: float | None = None) -> 
     periods = np.rint(size * spacing / PITCHES).astype(int)
 
     def compute(rows: Block, shares: Array) -> Array:
-        rows = rows * (gain / max(rows.max(), TINY))
-        loud = shares * rows.sum(axis=1) + TINY
+        rows *= gain / max(rows.max(), TINY)
+        loud = shares * (rows @ np.ones(len(hz), np.float32)) + TINY
         loud /= loud.sum()
-        detail = _less_local_mean(relative_decibels(np.square(rows), shares, 60) * NEPER)
+        detail = relative_decibels(np.square(rows), shares, 60)
+        for some in batches(len(detail), 2**16 // len(hz)):  # so that its passes stay in cache
+            np.multiply(_less_local_mean(detail[some]), NEPER, out=detail[some])
         contrast = loud @ np.square(detail) @ regions + 0.02
         lasting = [loud[lag:] @ (detail[lag:] * detail[:-lag]) @ regions / contrast for lag in lags]
         lines = np.square(shares @ detail) @ regions + 0.003
@@ -60,12 +64,18 @@ def tonality(spectrum: Node, weights: Node, *, seconds: float | None = None) -> 
 
 def _less_local_mean(rows: Array) -> Array:
     """Each value less the mean of the 15 around it in its row, summed by doubling along one flat array."""
-    padded = np.pad(rows, ((0, 0), (7, 8)), mode="symmetric")
-    sums = values = np.append(padded, np.zeros(15, rows.dtype))
+    count, bins = rows.shape
+    mirrored = np.arange(-7, bins + 8) % (2 * bins)
+    mirrored = np.minimum(mirrored, 2 * bins - 1 - mirrored)
+    padded = np.zeros((count + 1, bins + 15), rows.dtype)  # the spare row feeds the last one's sums
+    padded[:-1, :7], padded[:-1, 7:-8], padded[:-1, -8:] = rows[:, mirrored[:7]], rows, rows[:, mirrored[-8:]]
+    sums = values = padded.ravel()[: count * (bins + 15) + 15]
     for width in (1, 2, 4, 8):
         sums = sums[:-width] + sums[width:]
     sums -= values[15:]
-    return np.asarray(rows - sums.reshape(padded.shape)[:, : rows.shape[1]] / np.float32(15))
+    sums *= -1 / 15
+    sums += values[7:-8]
+    return np.asarray(sums.reshape(count, -1)[:, :bins])
 
 
 @feature

@@ -8,18 +8,9 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.dsp import images
 from soundalike.dsp.filterbanks import cosines
+from soundalike.dsp.fourier import fast_size, inverse_spectra, power_spectra
 from soundalike.dsp.summaries import quantiles
-from soundalike.dsp.textures import (
-    band_smoother,
-    blur,
-    equal_zones,
-    fast_size,
-    inverse_spectra,
-    octave_power,
-    octaves_of_change,
-    power_spectra,
-    zones,
-)
+from soundalike.dsp.textures import band_smoother, blur, equal_zones, octave_power, octaves_of_change, zones
 from soundalike.errors import require
 from soundalike.features.saliency import TINY, background, weighted_pool
 from soundalike.graph import Block, Node, feature

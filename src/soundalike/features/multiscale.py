@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from soundalike.arrays import Array
+from soundalike.dsp.fourier import mean_spectra
 from soundalike.dsp.morlet import Morlet, band_signals, padded_length
 from soundalike.dsp.multirate import Resampler
 from soundalike.dsp.shapes import framed, mean_square
@@ -166,7 +167,7 @@ def _continuous(audio: Node, octaves: int, per_octave: int, size: int, hop: int)
 
     def compute(window: Block, count: int) -> Array:
         length = padded_length(len(window), coarsest)
-        spectrum, rows = np.fft.rfft(window[:, 0], length, norm="forward"), []
+        spectrum, rows = mean_spectra(window[:, 0], length), []
         for step, filters in plan(length):
             parts = band_signals(spectrum, length, filters, length // step).view(np.float32)  # real, imaginary, real...
             frames = framed(parts, 2 * (margin - size // 2) // step, count, 2 * size // step, 2 * hop // step)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from soundalike.arrays import Array
+from soundalike.dsp.fourier import mean_spectra
 from soundalike.dsp.windows import Window, periodic_window
 from soundalike.errors import require
-from soundalike.features.framing import check_frames
+from soundalike.features.framing import check_frames, numbered
 from soundalike.graph import Block, Clock, Node, declare_input, feature
 
 
@@ -51,7 +52,7 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
     """
     check_frames(size, hop)
     # As many frames at a time as stay in cache. NumPy multiplies fastest when both arrays have one shape.
-    tapers = np.tile(size * periodic_window(window, size), (max(4, 2**16 // size), 1))
+    tapers = np.tile(size * periodic_window(window, size), (max(4, 2**17 // size), 1))
     hz = np.fft.rfftfreq(size, 1 / audio.rate)
 
     def compute(frames: Block) -> Block:
@@ -59,11 +60,10 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
         for first in range(0, len(frames), len(tapers)):
             tapered = frames[first : first + len(tapers), :, 0].copy()
             tapered *= tapers[: len(tapered)]
-            # Only with a norm does NumPy stay in float32. The tapers undo it. SciPy would take 0.1 s to import.
-            np.abs(np.fft.rfft(tapered, norm="forward"), out=magnitudes[first : first + len(tapers)])
+            np.abs(mean_spectra(tapered), out=magnitudes[first : first + len(tapers)])
         return magnitudes
 
-    columns = [f"spectrum_{i}" for i in range(len(hz))]
+    columns = numbered("spectrum", len(hz))
     return audio.slide(compute, size=size, step=hop, columns=columns, frequencies=hz, kind="magnitudes")
 
 

@@ -1,5 +1,6 @@
 """Which frames matter, and what stands out from the background."""
 
+import math
 from collections.abc import Callable
 from typing import Unpack
 
@@ -9,6 +10,7 @@ from soundalike.arrays import Array
 from soundalike.dsp.landmarks import BINS, pick
 from soundalike.dsp.textures import band_smoother, blur, smooth
 from soundalike.errors import require
+from soundalike.features.framing import numbered
 from soundalike.graph import Block, Node, declare_input, feature
 from soundalike.graph.node import Axis
 
@@ -23,7 +25,7 @@ TINY = 1e-30
 def weighted_pool(
     values: Node, weights: Node, compute: Callable[[Block, Array], Array], seconds: float | None, **axis: Unpack[Axis]
 ) -> Node:
-    """Pool with `compute(rows, shares)`. Frames of weight 0 are left out, and the shares sum to 1."""
+    """Pool with `compute(rows, shares)`. Frames of weight 0 are left out of that copy, and the shares sum to 1."""
 
     def pooled(joined: Block) -> Array:
         weight = joined[:, -1] if joined[:, -1].max() > 0 else np.ones(len(joined), np.float32)
@@ -55,12 +57,12 @@ def emphasis(hz: Array) -> Array:
 
 
 def relative_decibels(energies: Array, weights: Array, depth: float) -> Array:
-    """Levels below the strongest cell that carries weight, fading out at -`depth` dB."""
+    """Turn `energies` into levels below the strongest cell that carries weight, fading out at -`depth` dB."""
     peak = (energies.max(axis=1) * np.sqrt((weights + TINY) / (weights.max() + TINY))).max()
-    levels: Array = energies / max(peak, TINY)
+    levels = np.divide(energies, max(peak, TINY), out=energies)
     levels += 10 ** (-depth / 10)
     np.log(levels, out=levels)
-    levels *= 10 / np.log(10)
+    levels *= 10 / math.log(10)
     return levels
 
 
@@ -172,7 +174,7 @@ def landmarks(spectrum: Node, *, count: int = 320, seconds: float | None = None)
         steady = background(segment[::4], rate / 4) * gain + 1e-3 * segment.max() + TINY
         return pick(segment, gain / steady**0.7, count)
 
-    return spectrum.pool(compute, seconds=seconds, columns=[f"landmark_{i}" for i in range(count)])
+    return spectrum.pool(compute, seconds=seconds, columns=numbered("landmark", count))
 
 
 declare_input("weights", sounding)

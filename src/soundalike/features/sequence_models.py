@@ -7,6 +7,8 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp import recurrence, sequences
+from soundalike.dsp.filterbanks import rectangles
+from soundalike.dsp.shapes import MOMENTS, WeightedMoments
 from soundalike.dsp.summaries import Scatter
 from soundalike.errors import require
 from soundalike.features.pooling import squared
@@ -78,9 +80,9 @@ def modulation(
     edges = tuple(rate / 2**octave for octave in range(7, 0, -1)) if edges is None else edges
     require(len(edges) >= 2 and edges[0] >= 0 and np.all(np.diff(edges) > 0), "edges must be two or more rising Hz")
     require(edges[-1] <= rate / 2, f"{edges[-1]:g} Hz is above its input's Nyquist frequency, {rate / 2:g} Hz")
-    bands = sequences.modulation_bands(size, rate, edges)
+    bands, moments = rectangles(hz, np.array(edges), top=rate / 2).T, WeightedMoments(hz, len(MOMENTS))
     if output == "moments":
-        parts = ["centroid", "width", "skewness", "kurtosis"]
+        parts = list(MOMENTS)
     elif output == "bands":
         parts = [f"{low:.3g}-{high:.3g}Hz" for low, high in pairwise(edges)]
         require(len(set(parts)) == len(parts), "edges must differ within their first three digits")
@@ -95,7 +97,7 @@ def modulation(
     def finish(total: Array) -> Array:
         power = total[:-1].reshape(len(hz), -1) / total[-1]
         if output == "moments":
-            return sequences.spectral_shape(power, hz)
+            return moments(power.T).T
         return np.asarray(bands @ power) if output == "bands" else power
 
     return pool_totals(

@@ -6,12 +6,11 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.filterbanks import rectangles
-from soundalike.dsp.shapes import WeightedMoments, first_reaching
+from soundalike.dsp.shapes import MOMENTS, WeightedMoments, first_reaching
 from soundalike.dsp.summaries import ratio
 from soundalike.errors import require
 from soundalike.features.bands import band_limits, check_bands
 from soundalike.features.framing import numbered
-from soundalike.features.temporal import MOMENTS
 from soundalike.graph import Block, Node, feature
 
 

@@ -5,13 +5,11 @@ from typing import Literal
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.shapes import WeightedMoments, framed, lagged_products, mean_square
+from soundalike.dsp.shapes import MOMENTS, WeightedMoments, framed, lagged_products, mean_square
 from soundalike.dsp.summaries import ratio
 from soundalike.errors import require
 from soundalike.features.framing import check_frames, in_tiles, numbered
 from soundalike.graph import Block, Node, feature
-
-MOMENTS = ("centroid", "width", "skewness", "kurtosis")
 
 
 @feature

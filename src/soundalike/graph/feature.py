@@ -1,11 +1,12 @@
 """The `@feature` decorator, and the registry that it fills."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import overload
 
 from soundalike.graph.node import Node
-from soundalike.graph.recipe import INPUTS, Definition, Registry
+from soundalike.graph.recipe import INPUTS, Definition
+from soundalike.graph.registry import Registry
 
 FEATURES: Registry[Node] = Registry("feature")
 
@@ -25,4 +26,4 @@ def feature(function: Callable[..., Node] | None = None, /, *, version: int = 1)
 
 def declare_input(name: str, default: Callable[[], Node], kind: str | None = None) -> None:
     """Give every input parameter called `name` a default, and a kind of node that it insists on."""
-    INPUTS[name] = (default, kind)
+    INPUTS[name] = (cache(default), kind)

@@ -73,7 +73,7 @@ def run_into_one(node: Node, audio: Iterable[Array], rate: int, seconds: float) 
     A long result is written straight into one array. Joining it from pieces would touch twice the memory.
     """
     clock, width = node.clock, len(node.columns)
-    room = int(min(seconds / clock.period * clock.rows, ROOM_LIMIT // width)) + 8 if clock.period else 0
+    room = 0 if clock.period is None else int(min(seconds / float(clock.period) * clock.rows, ROOM_LIMIT // width)) + 8
     if room * width < 8 * BLOCK:
         return run_whole([node], audio, rate)[0]
     whole, filled, blocks = np.empty((room, width), np.float32), 0, run([node], audio, rate)

@@ -13,7 +13,8 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.graph import FEATURES, Node
-from soundalike.graph.recipe import Call, Registry
+from soundalike.graph.recipe import Call
+from soundalike.graph.registry import Registry
 
 
 class Space(ABC):
