@@ -22,7 +22,7 @@ from importlib import import_module
 from harness import scratch
 from speed.timing import ONE_THREAD, compile_sources
 
-SECTIONS = ["features", "methods", "learners", "factorisation", "device", "commands", "cores"]
+SECTIONS = ["features", "methods", "encoders", "learners", "factorisation", "device", "commands", "cores"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -14,12 +14,15 @@ import soundalike as sa
 from soundalike.dsp import nmf
 from soundalike.features import salient_atoms
 from soundalike.graph.batching import on_device
+from soundalike.parallel import cores
 from speed.commands import without_index
+from speed.encoders import saved
 from speed.factorisation import to_the_cost, verdict
 from speed.material import RATE
 from speed.timing import USUAL_ENVIRONMENT, best, shown, table
 
 TARGET = 2
+JOBS = sorted({1, min(4, cores()), cores()})
 
 
 def segments(material, rank=50, sparsity=0.99, iterations=10):
@@ -77,13 +80,7 @@ def fitted_by_torchnmf(frames, beta, rank, lags, device):
 
 
 def encoder(material):
-    """CLAP at its real size. Random weights cost the same as trained ones."""
-    import transformers
-
-    folder = material.scratch / "clap"
-    transformers.ClapModel(transformers.ClapConfig()).save_pretrained(folder)
-    transformers.ClapFeatureExtractor(truncation="rand_trunc").save_pretrained(folder)
-    node = sa.features.embedding(model=folder, seconds=10)
+    node = sa.features.embedding(model=saved(material, "CLAP"), seconds=10)
     runs = [partial(sa.extract, material.long[: 60 * RATE], rate=RATE, recipe=node)]
     runs.append(partial(runs[0], recipe=on_device([node], material.device)[0]))
     error = np.abs(runs[0]().values - runs[1]().values).max()
@@ -92,13 +89,13 @@ def encoder(material):
 
 def commands(material):
     for what, folder in [(f"{material.minutes} min", material.long_file.parent), ("80 files of 5 s", material.folder)]:
-        for method in ("nmf", "nmf(iterations=200)"):
-            cells = []
-            for options in (["-j", 1], [], ["-j", 1, "--device", material.device], ["--device", material.device]):
+        cells = []
+        for device in ([], ["--device", material.device]):
+            for jobs in JOBS:
                 without_index(folder)
-                line = command(*SOUNDALIKE, "index", folder, "-m", method, *options, env=USUAL_ENVIRONMENT)
-                cells.append(shown(seconds(line)))
-            yield f"`{method}`, {what}", *cells
+                options = ["-m", "nmf", "-j", jobs, *device]
+                cells.append(shown(seconds(command(*SOUNDALIKE, "index", folder, *options, env=USUAL_ENVIRONMENT))))
+        yield what, *cells
 
 
 def report(material):
@@ -111,8 +108,5 @@ def report(material):
     header = ["job", "differs by", "one core", f"`{material.device}`"]
     table("NMF on a device, beside torchnmf", [*header, "target", ""], rows(segments, dictionaries))
     table("An encoder on a device", header, rows(encoder))
-    table(
-        "`index`, as a new process",
-        ["method", "one core", "all cores", "one core and the device", "all cores and the device"],
-        rows(commands),
-    )
+    columns = [f"`-j {jobs}`{place}" for place in ("", " and the device") for jobs in JOBS]
+    table("`index --method nmf`, as a new process", ["audio", *columns], rows(commands))

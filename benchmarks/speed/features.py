@@ -1,10 +1,11 @@
 """Every registered feature, through `sa.extract`. Peers read their files with soundfile."""
 
+from collections import deque
 from functools import partial
 
 import numpy as np
 import soundfile
-from harness import scratch, seconds
+from harness import scratch
 
 import soundalike as sa
 from soundalike import features as F
@@ -54,9 +55,9 @@ def compare(node, peers, material, piece=30):
     """
     ours = partial(sa.extract, recipe=node)
 
-    def long():
+    def long():  # streamed, since peers keep no result either
         for each in [material.long] if node.clock.period else material.long.reshape(-1, piece * RATE):
-            ours(each, rate=RATE)
+            deque(sa.stream(each, node, rate=RATE), maxlen=0)
 
     short, folder = partial(ours, material.second, rate=RATE), lambda: list(map(ours, material.files))
     short()
@@ -74,7 +75,7 @@ def compare(node, peers, material, piece=30):
     cells = [
         versus(our_short, min(their_short)),
         versus(best(folder, budget=0.05)[0], on_files[fastest]),
-        versus(seconds(long), paced(peers[fastest], pieces, 0.6)),
+        versus(*best(long, budget=0.7), min(paced(peers[fastest], pieces, 0.4) for _ in range(2))),
     ]
     return list(dict.fromkeys([list(peers)[np.argmin(their_short)], fastest])), cells
 
@@ -83,11 +84,11 @@ def feature_rows(material, names, compiled):
     first_use = {}  # a library's start is mostly its import, so one measurement serves all of its rows
     for name in names:
         libraries, cells = compare(F.FEATURES[name](), PEERS.get(name, {}), material)
-        start, printed = cold(OURS, name)
+        start, printed = min(cold(OURS, name) for _ in range(2))
         if "True" in printed:
             compiled.append(name)
         if libraries and libraries[-1] not in first_use:
-            first_use[libraries[-1]] = cold(THEIRS, name, libraries[-1])[0]
+            first_use[libraries[-1]] = min(cold(THEIRS, name, libraries[-1]) for _ in range(2))[0]
         start = versus(start, first_use[libraries[-1]]) if libraries else shown(start)
         yield [f"`{name}`", *[", ".join(libraries)] * (name in PEERS), start, *cells]
 

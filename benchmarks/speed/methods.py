@@ -48,7 +48,7 @@ def saved_model(material):
 
 def rows(material):
     for name in METHODS:
-        if name == "embedding" or not material.wants(name):  # its time is that of whichever network is downloaded
+        if name == "embedding" or not material.wants(name):  # see encoders.py
             continue
         method = as_method(text := saved_model(material) if name == "learned" else name)
         libraries, cells = compare(method.signature, METHOD_PEERS.get(name, {}), material, piece=10)
