@@ -6,10 +6,12 @@ A file names each estimator by module and class, so those names must outlive any
 import io
 import json
 import os
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -61,9 +63,7 @@ def write_model(path: str | os.PathLike[str], estimator: Any, manifest: dict[str
     archive = io.BytesIO()
     try:
         if estimator is not None:
-            import skops.io
-
-            skops.io.dump(estimator, archive, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+            _skops().dump(estimator, archive, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
         text = json.dumps({"format": FORMAT, "version": VERSION, **manifest}, indent=1)
     except (TypeError, ValueError) as error:
         raise SoundalikeError(f"{path}: cannot save this model: {error}") from None
@@ -107,19 +107,15 @@ class ModelFile:
     @cached_property
     def estimator(self) -> Any:
         self._require(not self._holds_arrays, "was made by `train`; open it with `load_model`")
-        import skops.io
-
         with self._reporting_damage():
             trusted = self.trusted_types()
-            estimator = skops.io.loads(self.content, trusted=trusted)
+            estimator = _skops().loads(self.content, trusted=trusted)
             self._require(TREE not in trusted or all(map(_has_sound_tree, _parts(estimator))), "holds a damaged tree")
         return estimator
 
     def trusted_types(self) -> list[str]:
         """The types in the file that skops does not trust of itself. It is an error if any is not known here."""
-        import skops.io
-
-        names: list[str] = skops.io.get_untrusted_types(data=self.content)
+        names: list[str] = _skops().get_untrusted_types(data=self.content)
         foreign = [name for name in names if name not in HARMLESS and not _is_own_estimator(name)]
         self._require(not foreign, f"a model may hold only data and known estimators, not {', '.join(foreign)}")
         return names
@@ -145,6 +141,22 @@ class ModelFile:
             raise
         except Exception as error:  # zipfile, zlib, json, NumPy and skops each have errors of their own
             raise SoundalikeError(f"{self.path}: is damaged or cut short ({type(error).__name__})") from error
+
+
+@cache
+def _skops() -> Any:
+    """skops lists scikit-learn's estimators by importing all of its packages, but for those that fail.
+
+    One of them holds no estimator and spends over a second on importing PyTorch, so it is made to fail meanwhile.
+    """
+    modules: dict[str, Any] = sys.modules
+    slow = "sklearn.externals.array_api_compat.torch"
+    modules.setdefault(slow, None)
+    try:
+        return import_module("skops.io")
+    finally:
+        if modules.get(slow) is None:
+            modules.pop(slow, None)
 
 
 def _is_own_estimator(name: str) -> bool:
