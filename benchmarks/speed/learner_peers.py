@@ -1,76 +1,175 @@
-"""For learners that no library has whole: the same steps, as one would script them with the nearest library."""
+"""For learners that no library has whole: the same steps, as one would script them with the nearest library.
+
+Each imports only what it uses, so that it can be timed in a new process.
+"""
 
 import numpy as np
-import torch
-import torchnmf
-from sklearn.decomposition import NMF
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 
-class NMFOfEachClass:
+def kl_nmf(rank, iterations):
+    from sklearn.decomposition import NMF
+
+    return NMF(rank, solver="mu", beta_loss=1, tol=0, max_iter=iterations)
+
+
+def activations(frames, atoms, **options):
+    """After 200 plain iterations the cost is still higher than ours after 50 with momentum."""
+    from sklearn.decomposition import non_negative_factorization
+
+    return non_negative_factorization(frames, H=atoms, update_H=False, tol=0, max_iter=200, **options)[0]
+
+
+def standardiser(frames):
+    mean, spread = frames.mean(axis=0), frames.std(axis=0)
+    return lambda rows: (rows - mean) / spread
+
+
+class NMF:
+    """After 400 iterations its cost is still higher than ours."""
+
+    def fit(self, frames):
+        self.atoms = kl_nmf(32, 400).fit(frames).components_
+
+    def transform(self, frames):
+        return activations(frames, self.atoms, solver="mu", beta_loss=1)
+
+
+class NMFOfEachClass(NMF):
     """120 plain iterations reach about the cost of 60 with momentum."""
 
     def fit(self, frames, labels):
-        for label in np.unique(labels):
-            NMF(8, solver="mu", beta_loss=1, tol=0, max_iter=120).fit(frames[labels == label])
+        self.atoms = np.vstack([kl_nmf(8, 120).fit(frames[labels == label]).components_ for label in np.unique(labels)])
 
 
 class NMFAndLogisticRegression:
     """Two epochs of task-driven NMF, without their gradients."""
 
     def fit(self, frames, labels):
-        self.transform = NMF(32, max_iter=50, tol=0).fit(frames).transform
+        from sklearn.decomposition import NMF
+        from sklearn.linear_model import LogisticRegression
+
+        self.atoms = NMF(32, max_iter=50, tol=0).fit(frames).components_
         classifier = LogisticRegression(max_iter=1000, warm_start=True)
         for _ in range(3):
-            classifier.fit(StandardScaler().fit_transform(self.transform(frames)), labels)
+            rows = self.transform(frames)
+            classifier.fit(standardiser(rows)(rows), labels)
+
+    def transform(self, frames):
+        return activations(frames, self.atoms)
 
 
 class NMFD:
-    """After 240 iterations its cost is still higher than ours after 60."""
-
-    library = "torchnmf"
+    """After 240 iterations its cost is still higher than ours after 60, and in applying, after 80 against 20."""
 
     def fit(self, clips):
+        self.atoms = self._fitted(clips, 240, T=8, rank=16).W.detach()
+
+    def transform(self, clips):
+        return self._fitted(clips, 80, W=self.atoms, H=(1, 16, len(clips[0]) - 7), trainable_W=False).H
+
+    def _fitted(self, clips, iterations, **options):
+        import torch
+        from torchnmf.nmf import NMFD
+
         target = torch.from_numpy(np.concatenate(clips).T.copy())[None]
-        torchnmf.nmf.NMFD(target.shape, 16, 8).fit(target, tol=-1, max_iter=240)
+        model = NMFD(None if "W" in options else target.shape, **options)
+        model.fit(target, tol=-1, max_iter=iterations)
+        return model
 
 
 class SIPLCA:
     """torchnmf's, with as many templates and shifts, but no states to follow."""
 
-    library = "torchnmf"
-
     def fit(self, clips):
-        target = torch.from_numpy(np.concatenate(clips))[:, None]
-        torchnmf.plca.SIPLCA(target.shape, 24, target.shape[2] - 4).fit(target, tol=-1, max_iter=10)
-
-
-class Background:
-    """scikit-learn's mixture of standardised frames, and each clip's statistics under it. It finds no i-vectors."""
-
-    def __init__(self, mixture):
-        self.mixture = mixture
-
-    def fit(self, clips):
-        self.scaler = StandardScaler()
-        self.mixture.fit(self.scaler.fit_transform(np.concatenate(clips, dtype=float)))
+        self.atoms = self._fitted(clips, 10, rank=24, T=clips[0].shape[1] - 4).W.detach()
 
     def transform(self, clips):
-        return [self.mixture.predict_proba(each).T @ each for each in map(self.scaler.transform, clips)]
+        return self._fitted(clips, 20, W=self.atoms, H=(len(clips[0]), 24, 5), rank=24, trainable_W=False).H
+
+    def _fitted(self, clips, iterations, **options):
+        import torch
+        from torchnmf.plca import SIPLCA
+
+        target = torch.from_numpy(np.concatenate(clips))[:, None]
+        model = SIPLCA(None if "W" in options else target.shape, **options)
+        model.fit(target, tol=-1, max_iter=iterations)
+        return model
+
+
+class KMeansAndCounts:
+    def fit(self, clips):
+        from sklearn.cluster import KMeans
+
+        self.scaled = standardiser(frames := np.concatenate(clips))
+        self.means = KMeans(128, max_iter=50, random_state=0).fit(self.scaled(frames))
+
+    def transform(self, clips):
+        return [np.bincount(self.means.predict(self.scaled(clip)), minlength=128) / len(clip) for clip in clips]
+
+
+class GaussianMixture:
+    """scikit-learn's mixture of standardised frames, and each clip's statistics under it."""
+
+    def fit(self, clips):
+        from sklearn.mixture import GaussianMixture
+
+        self.scaled = standardiser(frames := np.concatenate(clips, dtype=float))
+        self.mixture = GaussianMixture(16, covariance_type="diag", reg_covar=0.01, tol=0.01, random_state=0)
+        self.mixture.fit(self.scaled(frames))
+
+    def transform(self, clips):
+        return [self.statistics(clip) for clip in clips]
+
+    def statistics(self, clip):
+        shares = self.mixture.predict_proba(frames := self.scaled(clip))
+        counts = shares.sum(axis=0)
+        return counts, (shares.T @ frames - counts[:, None] * self.mixture.means_) / self.mixture.covariances_**0.5
+
+
+class GaussianMixtureAndFactors(GaussianMixture):
+    """The same, and ten rounds of the textbook's i-vector training in NumPy."""
+
+    def fit(self, clips):
+        super().fit(clips)
+        counts, sums = map(np.array, zip(*super().transform(clips), strict=True))
+        self.matrix = 0.1 * np.random.default_rng(0).standard_normal((*sums.shape[1:], 32))
+        for _ in range(10):
+            means, covariances = self.posterior(counts, sums)
+            squares = np.tensordot(counts, covariances + means[:, :, None] * means[:, None], (0, 0))
+            self.matrix = np.linalg.solve(squares, np.tensordot(sums, means, (0, 0)).mT).mT
+
+    def transform(self, clips):
+        return [self.posterior(counts[None], sums[None])[0] for counts, sums in super().transform(clips)]
+
+    def posterior(self, counts, sums):
+        covariances = np.linalg.inv(np.eye(32) + np.tensordot(counts, self.matrix.mT @ self.matrix, 1))
+        return np.vecdot(covariances, np.tensordot(sums, self.matrix, 2)[:, None]), covariances
+
+
+class MLPRegressor:
+    """It rebuilds its input, to which it adds no noise."""
+
+    def fit(self, rows):
+        from sklearn.neural_network import MLPRegressor
+
+        self.network = MLPRegressor(hidden_layer_sizes=(128,), activation="logistic", batch_size=128, max_iter=10)
+        self.network.fit(rows, rows)
+
+    def transform(self, rows):
+        from scipy.special import expit
+
+        return expit(rows @ self.network.coefs_[0] + self.network.intercepts_[0])
 
 
 class PyTorchLoop:
     """The default `SupervisedNetwork`, for clips of one length."""
 
-    library = "torch._dynamo"  # which its optimisers import
-
     def __init__(self, epochs):
         self.epochs = epochs
 
     def fit(self, clips, labels):
+        import torch
+
         nn, frames = torch.nn, torch.from_numpy(np.array(clips))
         self.mean, self.spread = frames.mean(dim=(0, 1)), frames.std(dim=(0, 1))
         truth = torch.from_numpy(np.unique(labels, return_inverse=True)[1])
@@ -82,24 +181,69 @@ class PyTorchLoop:
             for batch in torch.randperm(len(clips)).split(32):
                 start = np.random.default_rng().integers(frames.shape[1] - 128)
                 optimiser.zero_grad()
-                nn.functional.cross_entropy(self._scores(frames[batch, start : start + 128]), truth[batch]).backward()
+                scores = self._scores(torch, frames[batch, start : start + 128])
+                nn.functional.cross_entropy(scores, truth[batch]).backward()
                 optimiser.step()
+        self.head.eval()
 
     def transform(self, clips):
-        with torch.no_grad():
-            return self._scores(torch.from_numpy(np.array(clips))).numpy()
+        import torch
 
-    def _scores(self, frames):
+        with torch.inference_mode():
+            return self._scores(torch, torch.from_numpy(np.array(clips))).numpy()
+
+    def _scores(self, torch, frames):
         values = self.body(((frames - self.mean) / self.spread).mT)
         return self.head(torch.cat([values.mean(dim=2), values.amax(dim=2)], dim=1))
+
+
+def separability(_, rows, labels):
+    """What `SubsetSearch` judges a set of centred columns by, as a scorer."""
+    members = labels[:, None] == np.unique(labels)
+    offsets = rows.T @ members / np.sqrt(members.sum(axis=0))
+    return np.sum(offsets * np.linalg.solve(rows.T @ rows, offsets))
 
 
 class SVCOnLearntKernels:
     """A kernel for each column, and 31 fits with the two passes over those kernels that each needs."""
 
     def fit(self, rows, labels):
-        kernels = np.array([rbf_kernel(column[:, None], gamma=0.5) for column in rows.T], np.float32)
+        from sklearn.svm import SVC
+
+        self.rows = rows
+        kernels = np.array(list(self._kernels(rows)))
         for _ in range(31):
             combined = np.tensordot(np.full(len(kernels), 1 / len(kernels), np.float32), kernels, 1)
-            SVC(C=10, kernel="precomputed").fit(combined, labels)
+            self.machine = SVC(C=10, kernel="precomputed", break_ties=True).fit(combined, labels)
             np.tensordot(kernels, combined, 2)
+
+    def predict(self, rows):
+        """With 37 of the kernels, which is as many as ours keeps."""
+        return self.machine.predict(sum(self._kernels(rows[:, :37])) / 37)
+
+    def _kernels(self, rows):
+        pairs = zip(rows.T.astype(np.float32), self.rows.T.astype(np.float32), strict=False)
+        return (np.exp(np.subtract.outer(*pair) ** 2 / -2) for pair in pairs)
+
+
+class KernelRidge:
+    """Two ridges, blended and calibrated on five held-out folds."""
+
+    def fit(self, rows, labels):
+        from sklearn.kernel_ridge import KernelRidge
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics.pairwise import rbf_kernel
+        from sklearn.model_selection import KFold, cross_val_predict
+
+        gram, targets = rbf_kernel(rows), 1.0 * (labels[:, None] == np.unique(labels))
+        ridges, folds = [KernelRidge(ridge, kernel="precomputed") for ridge in (0.03, 1)], KFold(5, shuffle=True)
+        held = np.column_stack([cross_val_predict(ridge, gram, targets, cv=folds).ravel() for ridge in ridges])
+        scales = LogisticRegression().fit(held, targets.ravel()).coef_[0]
+        self.rows = rows
+        self.votes = np.tensordot(scales, [ridge.fit(gram, targets).dual_coef_ for ridge in ridges], 1)
+
+    def predict_proba(self, rows):
+        from scipy.special import softmax
+        from sklearn.metrics.pairwise import rbf_kernel
+
+        return softmax(rbf_kernel(rows, self.rows) @ self.votes, axis=1)

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from planted import best_cosines, convolved, low_rank
 from scipy.optimize import nnls
-from sklearn.decomposition import sparse_encode
+from sklearn.base import clone
+from sklearn.decomposition import MiniBatchDictionaryLearning, sparse_encode
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
 from soundalike import learn
+from soundalike.dsp.lasso import lasso
 from soundalike.dsp.plca import state_posteriors
 from soundalike.errors import SoundalikeError
 from soundalike.learn.supervised_nmf import atom_gradient
@@ -189,6 +191,19 @@ def test_sparse_coding_recovers_signed_atoms_and_solves_the_lasso():
     np.testing.assert_allclose(model.transform(rows[:50]) @ model.atoms_, exact @ model.atoms_, atol=0.01)
 
 
+def test_sparse_coding_learns_about_as_well_as_scikit_learn():
+    random = np.random.default_rng(0)
+    rows = (random.laplace(size=(1500, 20)) * (random.random((1500, 20)) < 0.2)) @ random.normal(size=(20, 12))
+    rows /= np.sqrt(np.mean(rows**2))
+    theirs = MiniBatchDictionaryLearning(20, max_iter=3, fit_algorithm="cd", tol=0, random_state=0).fit(rows)
+
+    def cost(atoms):
+        activations = lasso(rows, atoms, 1)
+        return np.sum((rows - activations @ atoms) ** 2) / 2 + np.abs(activations).sum()
+
+    assert cost(learn.SparseCoding(20).fit(rows).atoms_) < 1.03 * cost(theirs.components_)
+
+
 def shifted_clips():
     """Frames from two far-apart components, which two hidden factors move from clip to clip."""
     random = np.random.default_rng(0)
@@ -203,6 +218,16 @@ def test_a_supervector_is_the_shift_of_each_mean():
     order = np.argsort(-model.mixture_.means_[:, 0])
     moves = model.transform(clips).reshape(80, 2, 4) * np.sqrt(2 * model.mixture_.covariances_) * model.spread_
     np.testing.assert_allclose(moves[:, order], (centres - centres.mean(axis=0)) / 2, atol=0.3)
+
+
+def test_the_background_serves_as_scikit_learns_own_mixture():
+    clips, _, _ = shifted_clips()
+    model = learn.Supervectors(5).fit(clips)
+    frames = (np.concatenate(clips) - model.mean_) / model.spread_
+    theirs = clone(model.mixture_).fit(frames)
+    assert vars(model.mixture_).keys() >= {name for name in vars(theirs) if name.endswith("_")}
+    assert (model.mixture_.n_iter_, model.mixture_.converged_) == (theirs.n_iter_, True)
+    np.testing.assert_allclose(model.mixture_.score_samples(frames), theirs.score_samples(frames))
 
 
 def test_i_vectors_recover_the_hidden_factors():

@@ -69,6 +69,9 @@ def test_scikit_learn_accepts_it(estimator):
     estimator_checks.check_transformer_get_feature_names_out(name, estimator)
     estimator_checks.check_get_feature_names_out_error(name, estimator)
     estimator_checks.check_transformer_get_feature_names_out_pandas(name, estimator)
+    estimator_checks.check_set_output_transform_pandas(name, estimator)
+    estimator_checks.check_global_output_transform_pandas(name, estimator)
+    estimator_checks.check_dataframe_column_names_consistency(name, estimator)
 
 
 def examples(estimator):

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from scipy.stats import kstest
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from soundalike import learn
 from soundalike.errors import SoundalikeError
 from soundalike.learn.training import Adam
-from soundalike.learn.unsupervised_networks import Layer
+from soundalike.learn.unsupervised_networks import Layer, _gaussian
 
 torch = pytest.importorskip("torch")
 
@@ -43,6 +44,19 @@ def test_only_networks_over_time_hear_the_order_of_frames(kind, hears_order, dev
     np.testing.assert_allclose(
         np.concatenate([model.transform([clip]) for clip in clips[:6]]), features[:6], atol=tolerance
     )
+
+
+def test_a_clip_is_convolved_alike_alone_and_in_a_large_batch():
+    clips, labels = sweeps()
+    model = learn.SupervisedNetwork(layers=(5, 6, 7), epochs=1).fit(clips, labels)
+    alone = np.concatenate([model.transform([clip]) for clip in clips[:6]])
+    np.testing.assert_allclose(alone, model.transform(clips)[:6], atol=1e-5)
+
+
+def test_the_autoencoders_noise_is_standard_normal():
+    noise = _gaussian(np.random.default_rng(0), 2001, 10)
+    assert noise.shape == (2001, 10)
+    assert kstest(noise.ravel(), "norm").pvalue > 0.01
 
 
 def test_a_dense_network_learns_what_no_line_separates():

@@ -5,9 +5,10 @@ import pytest
 from planted import classes
 from sklearn.decomposition import PCA, FastICA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import RFE, SelectKBest, SequentialFeatureSelector, VarianceThreshold, f_classif
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -53,6 +54,17 @@ def test_projections_and_forests_weigh_named_features_past_a_dropped_constant(mo
     assert set(list(shares)[:3]) == PLANTED
     assert "f0" not in shares
     assert sum(shares.values()) == pytest.approx(1)
+
+
+def test_pruning_weighs_and_drops_as_scikit_learn_does():
+    values, labels = classes()
+    forest = RandomForestClassifier(300, random_state=0).fit(values, labels)
+    found = learn.TreePruning(12, trees=300).fit(values, labels).feature_importances_
+    np.testing.assert_allclose(found, forest.feature_importances_, atol=0.04)
+    ours = learn.TreePruning(5, ensemble="boosting", trees=5).fit(values, labels)
+    boosting = GradientBoostingClassifier(n_estimators=5, max_features="sqrt", random_state=ours._seed())
+    theirs = RFE(boosting, n_features_to_select=5, step=0.25).fit(StandardScaler().fit_transform(values), labels)
+    np.testing.assert_array_equal(ours.support_, theirs.support_)
 
 
 def test_a_model_without_weights_says_so():
@@ -134,6 +146,17 @@ def test_kernel_learning_finds_rings_that_no_line_separates(norm):
     assert model.score(values[300:], labels[300:]) > 0.85
     assert np.all(np.diff(model.costs_) < 1e-3 * model.costs_[0])
     assert model.costs_[-1] < model.costs_[0]
+
+
+def test_kernel_learning_is_an_svm_on_the_weighted_gaussians():
+    values, labels = classes()
+    groups = np.arange(12) % 5
+    model = learn.MultipleKernelSVM(groups=groups, norm=2, iterations=3).fit(values, labels)
+    rows = StandardScaler().fit_transform(values)
+    kernels = [rbf_kernel(rows[:, groups == group], gamma=0.5 / np.sum(groups == group)) for group in range(5)]
+    kernel = np.tensordot(model.group_weights_, kernels, 1)
+    expected = SVC(C=10, kernel="precomputed").fit(kernel, labels).decision_function(kernel)
+    np.testing.assert_allclose(model.decision_function(values), expected, atol=1e-3)
 
 
 def test_groups_of_the_wrong_length_are_named():

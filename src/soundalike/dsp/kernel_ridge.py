@@ -52,7 +52,10 @@ class KernelMachine:
 
     def cosines(self, rows: Array) -> Array:
         """(views, rows, anchors)."""
-        return np.array([own @ anchors.T for own, anchors in zip(self.embed(rows), self._embedded, strict=True)])
+        cosines = np.empty((len(self.views), len(rows), len(self.anchors)), np.result_type(rows, self.anchors, "f4"))
+        for own, anchors, view in zip(self.embed(rows), self._embedded, cosines, strict=True):
+            np.matmul(own, anchors.T, out=view)
+        return cosines
 
     def kernels(self, rows: Array) -> Iterator[Array]:
         """(kernels, some rows, anchors), for a batch of rows at a time."""
@@ -67,7 +70,10 @@ class KernelMachine:
 
 
 def kernel(cosines: Array, mixtures: Array) -> Array:
-    return np.asarray(np.exp(SHARPNESS * (np.tensordot(mixtures, cosines, 1) - 1), dtype=np.float64))
+    exponents = np.tensordot(mixtures, cosines, 1)
+    exponents -= 1
+    exponents *= SHARPNESS
+    return np.asarray(np.exp(exponents, dtype=np.float64))
 
 
 def fit_exactly(gram: Array, targets: Array, groups: Array, ridge: float) -> tuple[Array, Array]:

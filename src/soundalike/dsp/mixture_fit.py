@@ -73,7 +73,7 @@ def _k_means(rows: Array, count: int, seed: int) -> Array:
         if shift <= settled:
             break
         centres, earlier = sums[:, :-1] / sums[:, -1:], centres
-        shift = np.vdot(centres - earlier, centres - earlier)
+        shift = float(np.vdot(centres - earlier, centres - earlier))
     return members.astype(np.float64)
 
 

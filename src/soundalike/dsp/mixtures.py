@@ -1,4 +1,4 @@
-"""Divergences between diagonal Gaussian mixtures.
+"""Densities of, and divergences between, diagonal Gaussian mixtures.
 
 A batch of mixtures is (mixtures, components, 1 + 2 x width): each row holds a weight, means and variances.
 """
@@ -13,7 +13,7 @@ from soundalike.parallel import batches, in_threads
 TILE = 2**17
 
 Points = Callable[[Array], tuple[Array, Array]]
-"""From one mixture: the moments [x^2, x, 1] of points that stand for it, a column each, and their weights."""
+"""For each of some mixtures: the moments of points that stand for it, and the points' weights."""
 
 
 def sampled_points(count: int, width: int, seed: int) -> Points:
@@ -21,20 +21,22 @@ def sampled_points(count: int, width: int, seed: int) -> Points:
     noise = np.random.default_rng(seed).standard_normal((count, width), dtype=np.float32)
     quantiles = (np.arange(count) + 0.5) / count
 
-    def points(mixture: Array) -> tuple[Array, Array]:
-        weights, means, variances = unpack(mixture)
+    def samples(weights: Array, means: Array, variances: Array) -> Array:
         component = np.searchsorted(np.cumsum(weights), quantiles * weights.sum())
-        samples = means[component] + noise * np.sqrt(variances)[component]
-        return moments_of(samples), np.full(count, 1 / count, np.float32)
+        return np.asarray(means.take(component, axis=0) + noise * np.sqrt(variances).take(component, axis=0))
+
+    def points(mixtures: Array) -> tuple[Array, Array]:
+        drawn = np.array(list(map(samples, *unpack(mixtures))))
+        return moments_of(drawn), np.full(drawn.shape[:2], 1 / count, np.float32)
 
     return points
 
 
-def component_points(mixture: Array) -> tuple[Array, Array]:
+def component_points(mixtures: Array) -> tuple[Array, Array]:
     """Each component's expected moments, which turn `kl` into Hershey and Olsen's variational approximation."""
-    weights, means, variances = unpack(mixture)
+    weights, means, variances = unpack(mixtures)
     moments = moments_of(means)
-    moments[: means.shape[1]] += variances.T
+    moments[:, : means.shape[2]] += variances.mT
     return moments, weights
 
 
@@ -43,9 +45,9 @@ def kl(sources: Array, targets: Array, points: Points) -> Array:
     coefficients = log_density_coefficients(targets)
 
     def rows(some: slice) -> Array:
-        moments, weights = map(np.array, zip(*map(points, sources[some]), strict=True))
+        moments, weights = points(sources[some])
         own = _log_sum_exp(log_density_coefficients(sources[some]) @ moments)
-        moments = np.concatenate(moments, axis=1)
+        moments = moments.swapaxes(0, 1).reshape(-1, own.size)
         divergence = np.empty((len(own), len(targets)), np.float32)
         for others in batches(len(targets), TILE // (targets.shape[1] * own.size)):
             densities = coefficients[others].reshape(-1, len(moments)) @ moments
@@ -53,7 +55,7 @@ def kl(sources: Array, targets: Array, points: Points) -> Array:
             divergence[:, others] = np.vecdot(own - other.reshape(-1, *own.shape), weights).T
         return divergence
 
-    return np.concatenate(in_threads(rows, batches(len(sources), 2048 // len(points(sources[0])[1]))))
+    return np.concatenate(in_threads(rows, batches(len(sources), 2048 // points(sources[:1])[1].size)))
 
 
 def mean_and_spread(mixtures: Array) -> tuple[Array, Array]:
@@ -70,11 +72,11 @@ def unpack(mixtures: Array) -> tuple[Array, Array, Array]:
 
 
 def moments_of(points: Array) -> Array:
-    """[x^2, x, 1] for each of the `points`, as a column."""
-    width = points.shape[1]
-    moments = np.empty((2 * width + 1, len(points)), points.dtype)
-    moments[width:-1], moments[-1] = points.T, 1
-    np.square(moments[width:-1], out=moments[:width])
+    """[x^2, x, 1] for each of the `points` (..., count, width), as a column."""
+    *batch, count, width = points.shape
+    moments = np.empty((*batch, 2 * width + 1, count), points.dtype)
+    moments[..., width:-1, :], moments[..., -1, :] = points.mT, 1
+    np.square(moments[..., width:-1, :], out=moments[..., :width, :])
     return moments
 
 
@@ -90,5 +92,5 @@ def _log_sum_exp(densities: Array) -> Array:
     """Reduce (mixtures, components, points) over components, using `densities` as scratch."""
     peak = densities.max(axis=1)
     densities -= peak[:, None]
-    np.maximum(densities, -30, out=densities)  # exp is far slower where it underflows
+    densities.clip(-30, 0, out=densities)  # exp is far slower where it underflows
     return np.asarray(peak + np.log(np.exp(densities, out=densities).sum(axis=1)))

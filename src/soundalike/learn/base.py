@@ -132,7 +132,8 @@ class Predicting(ClassifierMixin):  # type: ignore[misc]
     _needs_labels = True
 
     def predict_proba(self, X: Any) -> Array:
-        return np.exp(log_softmax(self._scores(X).astype(np.float64)))
+        scores = self._scores(X).astype(np.float64, order="F")  # NumPy is slow along a short last axis
+        return np.ascontiguousarray(np.exp(log_softmax(scores)))
 
     def predict(self, X: Any) -> Array:
         best = self._scores(X).argmax(axis=1)

@@ -1,15 +1,14 @@
 """Dictionaries by clustering and by sparse coding (Serizel et al. 2017, 4.3)."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
+from scipy.sparse import csc_array
 from sklearn.preprocessing import normalize
 
 from soundalike.arrays import Array
 from soundalike.dsp.clustering import nearest_centres, spread_out
-from soundalike.dsp.lasso import lasso
+from soundalike.dsp.lasso import lasso, learn_atoms
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner, Learner
 from soundalike.learn.preparation import sample_frames, scaling, standardised
@@ -25,8 +24,6 @@ class SphericalKMeans(Learner):
         self.rank, self.iterations, self.random_state = rank, iterations, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        from scipy.sparse import csc_array
-
         self._require_counts("rank", "iterations")
         rows = normalize(self._rows(X, reset=True))
         atoms = spread_out(rows, self.rank, self._seed())
@@ -93,24 +90,11 @@ class SparseCoding(Learner):
         self.rank, self.sparsity, self.epochs, self.random_state = rank, sparsity, epochs, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        from sklearn.decomposition import MiniBatchDictionaryLearning
-
         self._require_counts("rank", "epochs")
         require(0 < self.sparsity < np.inf, f"SparseCoding: sparsity must be above 0, not {self.sparsity}")
         rows = self._rows(X, reset=True)
         self.level_ = float(np.sqrt(np.square(rows, dtype=np.float64).mean())) or 1.0
-        learner = MiniBatchDictionaryLearning(
-            self.rank,
-            alpha=self.sparsity,
-            max_iter=self.epochs,
-            fit_algorithm="cd",
-            transform_max_iter=30,
-            tol=0,  # one small batch is too noisy to stop by
-            max_no_improvement=None,
-            random_state=self._seed(),
-        )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # rough codes serve for learning
-            self.atoms_ = learner.fit(rows / self.level_).components_
+        self.atoms_ = learn_atoms(rows / self.level_, self.rank, self.sparsity, self.epochs, self._seed())
         self._n_features_out = self.rank
         return self
 

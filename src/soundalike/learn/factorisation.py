@@ -108,12 +108,8 @@ class ConvolutiveNMF(ClipLearner):
         random_state: Any = 0,
     ) -> None:
         self.rank, self.lags, self.beta, self.fixed = rank, lags, beta, fixed
-        self.sparsity, self.atom_sparsity, self.measures, self.max_frames = (
-            sparsity,
-            atom_sparsity,
-            measures,
-            max_frames,
-        )
+        self.sparsity, self.atom_sparsity = sparsity, atom_sparsity
+        self.measures, self.max_frames = measures, max_frames
         self.iterations, self.tolerance, self.device, self.random_state = iterations, tolerance, device, random_state
 
     @property
@@ -131,12 +127,14 @@ class ConvolutiveNMF(ClipLearner):
 
     def activations(self, frames: Array) -> Array:
         """(frames, atoms): how strongly each patch starts at each frame of one clip."""
+        return self._activations(self._rows(frames))
+
+    def _activations(self, rows: Array) -> Array:
         options: dict[str, Any] = {"lags": self.lags, "cost": self._cost(), "device": self.device}
-        rows = self._rows(frames)
         return nmf.factorise(rows, 0, fixed=self.atoms_, level=self.level_, iterations=20, **options).activations
 
     def transform(self, X: Any) -> Array:
-        return np.array([summarise(self.activations(clip), self.measures) for clip in self._clips(X)])
+        return np.array([summarise(self._activations(clip), self.measures) for clip in self._clips(X)])
 
 
 def _fit_atoms(learner: NMF | ConvolutiveNMF, frames: Array, lags: int | None) -> None:

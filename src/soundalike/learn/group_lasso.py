@@ -5,13 +5,12 @@ from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from soundalike.arrays import Array
+from soundalike.dsp.calibration import log_softmax
 from soundalike.dsp.lasso import accelerated
 from soundalike.errors import require
 from soundalike.learn.base import Predicting
-from soundalike.learn.preparation import standardised
 from soundalike.learn.selection import Selector
 
 
@@ -44,7 +43,8 @@ class GroupLasso(Predicting, Selector):
             return np.sqrt(np.bincount(groups, np.vecdot(weights[:-1], weights[:-1])))
 
         def slope(weights: Array) -> Array:
-            return np.asarray(design.T @ (softmax(design @ weights, axis=1) - truth) / len(rows))
+            scores = (weights.T @ design.T).T  # each class's side by side, where NumPy reduces them quickly
+            return np.asarray(design.T @ (np.exp(log_softmax(scores)) - truth) / len(rows))
 
         def step(weights: Array) -> Array:
             moved = weights - rate * slope(weights)
@@ -64,4 +64,5 @@ class GroupLasso(Predicting, Selector):
         return self
 
     def _scores(self, X: Any) -> Array:
-        return np.asarray(standardised(self._rows(X), self.mean_, self.spread_) @ self.coef_.T + self.intercept_)
+        rows, weights = self._rows(X), self.coef_ / self.spread_
+        return np.asarray((weights @ (rows - self.mean_).T).T + self.intercept_)

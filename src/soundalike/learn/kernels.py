@@ -1,6 +1,8 @@
 """Multiple kernel learning (Serizel et al. 2017, 5.4.2)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import iadd
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +14,31 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.learn.preparation import standardised
 from soundalike.learn.selection import Selector
+from soundalike.parallel import batches
 
 KERNEL_LIMIT = 2**29
-"""Values in all the kernels together (2 GiB): 20 groups of 5,000 rows."""
+"""Values in all the kernels together, whose triangles take 1 GiB: 20 groups of 5,000 rows."""
 
 NEGLIGIBLE = 0.01
 """A kernel with less than this share of the largest weight is dropped."""
+
+
+class _Triangles:
+    """Symmetric matrices, each kept as its lower triangle, since fitting mostly waits for them to be read."""
+
+    def __init__(self, matrices: Iterable[Array], count: int, size: int) -> None:
+        self.lower = np.tri(size, dtype=bool)
+        self.values = np.fromiter((each[self.lower] for each in matrices), ("f4", (size * (size + 1) // 2,)), count)
+        self.diagonals = self.values[:, np.cumsum(np.arange(1, size + 1)) - 1]
+
+    def summed(self, weights: Array) -> Array:
+        total = np.empty(self.lower.shape)
+        total[self.lower] = total.T[self.lower] = (weights.astype(np.float32) @ self.values).astype(np.float64)
+        return total
+
+    def dots(self, symmetric: Array) -> Array:
+        """Each matrix times another, summed over all entries."""
+        return np.asarray(2 * (self.values @ symmetric[self.lower]) - self.diagonals @ symmetric.diagonal())
 
 
 class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
@@ -39,15 +60,13 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
         self.column_groups_, count = self._group_numbers(), len(self.groups_)
         require(
             count * len(numbers) ** 2 <= KERNEL_LIMIT,
-            f"{count:,} kernels of {len(numbers):,} rows would take over 2 GiB; give fewer groups or rows",
+            f"{count:,} kernels of {len(numbers):,} rows would take over 1 GiB; give fewer groups or rows",
         )
-        kernels = np.empty((count, len(numbers), len(numbers)), np.float32)
-        for group in range(count):
-            kernels[group] = self._kernel(self.rows_, group)
+        kernels = _Triangles(self._kernels(self.rows_, np.ones(count)), count, len(numbers))
         weights, costs = np.full(count, count ** (-1 / self.norm)), []
         for _ in range(self.iterations):
             svm = self._machine(kernels, weights, numbers)
-            margins = np.maximum(kernels.reshape(count, -1) @ _dual_products(svm, len(numbers)).ravel(), 1e-12)
+            margins = np.maximum(kernels.dots(_dual_products(svm, len(numbers))), 1e-12)
             costs.append(np.abs(svm.dual_coef_).sum() - weights @ margins / 2)
             weights = (weights**2 * margins) ** (1 / (self.norm + 1))
             weights /= np.linalg.norm(weights, self.norm)
@@ -66,25 +85,32 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
         kernel = self._combined(X)
         return np.asarray(self.classes_[self.svm_.predict(kernel)])
 
-    def _machine(self, kernels: Array, weights: Array, numbers: Array) -> Any:
-        combined = np.tensordot(weights.astype(np.float32), kernels, 1)
+    def _machine(self, kernels: _Triangles, weights: Array, numbers: Array) -> Any:
         with config_context(assume_finite=True):
-            return SVC(C=self.C, kernel="precomputed", break_ties=True).fit(combined, numbers)
+            return SVC(C=self.C, kernel="precomputed", break_ties=True).fit(kernels.summed(weights), numbers)
 
-    def _kernel(self, rows: Array, group: int) -> Array:
-        own = self.column_groups_ == group
-        left, right = (each[:, own] / np.sqrt(own.sum()) for each in (rows, self.rows_))
-        # -|a - b|^2 / 2 is one product of [a, -|a|^2 / 2, 1] with [b, 1, -|b|^2 / 2].
-        left = np.column_stack([left, np.vecdot(left, left) / -2, np.ones(len(left))])
-        right = np.column_stack([right, np.ones(len(right)), np.vecdot(right, right) / -2])
-        # The floor keeps denormal numbers, which are slow, out of later products.
-        return np.asarray(np.exp((left @ right.T).astype(np.float32).clip(-40, 0)))
+    def _kernels(self, rows: Array, weights: Array) -> Iterator[Array]:
+        """Each group's kernel between `rows` and those that were fitted, times its weight unless that is 0."""
+        order, sizes = np.argsort(self.column_groups_, kind="stable"), np.bincount(self.column_groups_)
+        starts = np.cumsum(sizes) - sizes
+
+        def augmented(rows: Array, offsets: Array | float) -> Array:
+            columns = rows.T[order] / np.sqrt(sizes.repeat(sizes))[:, None]
+            halves = offsets - np.add.reduceat(columns**2, starts) / 2
+            return np.concatenate([columns, halves, np.ones((1, len(rows)))], dtype=np.float32)
+
+        # log w - |a - b|^2 / 2 is one product of [a, log w - |a|^2 / 2, 1] with [b, 1, -|b|^2 / 2].
+        left, right = augmented(rows, np.log(weights.clip(1e-30))[:, None]), augmented(self.rows_, 0)
+        for group in np.flatnonzero(weights).tolist():
+            own, half = range(starts[group], starts[group] + sizes[group]), len(order) + group
+            exponents = left.take([*own, half, -1], axis=0).T @ right.take([*own, -1, half], axis=0)
+            # The floor keeps denormal numbers, which are slow, out of later products.
+            yield np.exp(exponents.clip(-40, 0, out=exponents), out=exponents)
 
     def _combined(self, X: Any) -> Array:
         rows = standardised(self._rows(X).astype(np.float64), self.mean_, self.spread_)
-        return np.asarray(
-            sum(self.group_weights_[g] * self._kernel(rows, g) for g in np.flatnonzero(self.group_weights_).tolist())
-        )
+        parts = (self._kernels(rows[some], self.group_weights_) for some in batches(len(rows), 256))
+        return np.concatenate([reduce(iadd, kernels) for kernels in parts])
 
 
 def _dual_products(svm: Any, count: int) -> Array:

@@ -40,7 +40,7 @@ class PLCA(AtomLearner):
         return self
 
     def transform(self, X: Any) -> Array:
-        activations = super().transform(X)
+        activations = self._activations(self._rows(X))
         return np.asarray(activations / activations.sum(axis=1, keepdims=True))
 
 
@@ -92,11 +92,14 @@ class ShiftInvariantPLCA(ClipLearner):
 
     def activations(self, frames: Array) -> Array:
         """(frames, rank, states, shifts) for one clip, with shifts from -`shift` to `shift`."""
-        frames = scaled(self._rows(frames), self.level_)[0]
+        return self._activations(self._rows(frames))
+
+    def _activations(self, rows: Array) -> Array:
+        frames = scaled(rows, self.level_)[0]
         return next(islice(self._updates(frames, [len(frames)], learn=False), 19, None)) * self.level_
 
     def transform(self, X: Any) -> Array:
-        by_state = (self.activations(clip).sum(axis=3).reshape(len(clip), -1) for clip in self._clips(X))
+        by_state = (self._activations(clip).sum(axis=3).reshape(len(clip), -1) for clip in self._clips(X))
         return np.array([summarise(each, self.measures) for each in by_state])
 
     def _updates(self, frames: Array, lengths: list[int], learn: bool) -> Iterator[Array]:

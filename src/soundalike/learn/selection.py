@@ -3,7 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.feature_selection import RFE, SelectorMixin, mutual_info_classif
+from sklearn import config_context
+from sklearn.feature_selection import SelectorMixin, mutual_info_classif
 from sklearn.utils.validation import check_is_fitted
 
 from soundalike.arrays import Array
@@ -84,21 +85,40 @@ class TreePruning(Selector):
         self.count, self.ensemble, self.trees, self.step, self.random_state = count, ensemble, trees, step, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
-
         self._require_counts("count", "trees")
         require(0 < self.step < 1, f"TreePruning: step must be between 0 and 1, not {self.step}")
-        ensembles = {"forest": RandomForestClassifier, "boosting": GradientBoostingClassifier}
-        if self.ensemble not in ensembles:
-            raise unknown("ensemble", str(self.ensemble), ensembles)
+        if self.ensemble not in ENSEMBLES:
+            raise unknown("ensemble", str(self.ensemble), ENSEMBLES)
         rows, numbers = self._standardised(X, y)
-        trees = ensembles[self.ensemble](n_estimators=self.trees, max_features="sqrt", random_state=self._seed())
-        self.support_ = np.ones(rows.shape[1], bool)
-        if rows.shape[1] > self.count:
-            pruning = RFE(trees, n_features_to_select=self.count, step=self.step).fit(rows, numbers)
-            self.support_, trees = pruning.support_, pruning.estimator_
-        else:
-            trees.fit(rows, numbers)
-        self.feature_importances_ = np.zeros(rows.shape[1])
-        self.feature_importances_[self.support_] = trees.feature_importances_
+        kept, dropped = np.arange(rows.shape[1]), max(1, int(self.step * rows.shape[1]))
+        while True:
+            uses = ENSEMBLES[self.ensemble](rows[:, kept].astype(np.float32), numbers, self.trees, self._seed())
+            if len(kept) <= self.count:
+                break
+            kept = np.delete(kept, np.argsort(uses, kind="stable")[: min(dropped, len(kept) - self.count)])
+        self.support_ = np.isin(np.arange(rows.shape[1]), kept)
+        self.feature_importances_ = np.bincount(kept, uses, rows.shape[1])
         return self
+
+
+def _forest_importances(rows: Array, numbers: Array, trees: int, seed: int) -> Array:
+    """Those of a `RandomForestClassifier`, which takes nearly as long to set up a small tree as to grow it."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    random, total = np.random.RandomState(seed), np.zeros(rows.shape[1])
+    tree = DecisionTreeClassifier(max_features="sqrt", random_state=random)
+    with config_context(skip_parameter_validation=True):
+        for _ in range(trees):
+            draws = np.bincount(random.randint(len(rows), size=len(rows)), minlength=len(rows))
+            total += tree.fit(rows, numbers, draws.astype(np.float64), check_input=False).feature_importances_
+    return np.asarray(total / (total.sum() or 1))
+
+
+def _boosting_importances(rows: Array, numbers: Array, trees: int, seed: int) -> Array:
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    boosting = GradientBoostingClassifier(n_estimators=trees, max_features="sqrt", random_state=seed)
+    return np.asarray(boosting.fit(rows, numbers).feature_importances_)
+
+
+ENSEMBLES = {"forest": _forest_importances, "boosting": _boosting_importances}

@@ -139,7 +139,7 @@ class SupervisedNetwork(Predicting, ClipLearner):
             values = self._through(torch, layer, values * mask if is_ragged else values)
         if is_ragged:
             values = values * mask
-        peaks = (values + (mask - 1) if is_ragged else values).max(dim=1).values  # no activation is below -1
+        peaks = (values + (mask - 1) if is_ragged else values).amax(dim=1)  # no activation is below -1
         return modules["pooled"](torch.cat([values.sum(dim=1) / mask.sum(dim=1), peaks], dim=1))
 
     def _through(self, torch: Any, layer: Any, values: Tensor) -> Tensor:
@@ -147,7 +147,16 @@ class SupervisedNetwork(Predicting, ClipLearner):
             return layer(values)[0]
         if self.kind == "dense":
             return layer(values).relu_()
-        # As an image one row high, with its channels last, it is convolved without being copied into another order.
-        image, weights, gap = values[:, None].permute(0, 3, 1, 2), layer.weight[:, :, None], layer.dilation[0]
-        image = torch.nn.functional.conv2d(image, weights, layer.bias, padding=(0, gap), dilation=(1, gap))
-        return image.relu_().permute(0, 2, 3, 1).squeeze(1)
+        return _convolved(torch, layer, values)
+
+
+def _convolved(torch: Any, layer: Any, values: Tensor) -> Tensor:
+    """A rectified `Conv1d` of (clips, frames, columns), without copying them into another order."""
+    functional, gap, (clips, frames, _) = torch.nn.functional, layer.dilation[0], values.shape
+    if clips * frames < 400:  # a product is done before PyTorch's convolution has started
+        padded = functional.pad(values, (0, 0, gap, gap))
+        taps = torch.cat([padded[:, :frames], values, padded[:, 2 * gap :]], dim=2)
+        return functional.linear(taps, layer.weight.mT.flatten(1), layer.bias).relu_()
+    image, weights = values[:, None].permute(0, 3, 1, 2), layer.weight[:, :, None]  # one row high, channels last
+    image = functional.conv2d(image, weights, layer.bias, padding=(0, gap), dilation=(1, gap))
+    return image.relu_().permute(0, 2, 3, 1).squeeze(1)

@@ -178,12 +178,15 @@ class TaskDrivenNMF(Predicting, AtomLearner):
 
 def atom_gradient(frames: Array, activations: Array, atoms: Array, slope: Array, damping: float = DAMPING) -> Array:
     """A loss's gradient in the atoms, from its `slope` in the non-negative lasso's activations (Mairal et al. 2012)."""
-    gram, identity = atoms @ atoms.T, np.eye(len(atoms))
+    gram, response = atoms @ atoms.T + damping * np.eye(len(atoms)), np.zeros_like(activations)
     active = activations > 1e-6
-    response = np.empty_like(activations)
-    for some in batches(len(frames), 2**20 // gram.size):
-        systems = np.where(active[some, :, None] & active[some, None, :], gram + damping * identity, identity)
-        response[some] = np.linalg.solve(systems, (slope[some] * active[some])[..., None])[..., 0]
+    sizes = active.sum(axis=1)
+    for size in np.unique(sizes[sizes > 0]).tolist():  # frames with as many active atoms are solved together
+        alike = np.flatnonzero(sizes == size)
+        for some in batches(len(alike), 2**20 // size**2):
+            rows, used = alike[some, None], active[alike[some]].nonzero()[1].reshape(-1, size)
+            systems = gram[used[:, :, None], used[:, None]]
+            response[rows, used] = np.linalg.solve(systems, slope[rows, used, None])[..., 0]
     return np.asarray(response.T @ (frames - activations @ atoms) - activations.T @ (response @ atoms))
 
 
