@@ -115,7 +115,7 @@ def cmvn(frames: Node, *, variance: bool = True, seconds: float | None = None) -
         return ratio(rows - mean, deviation * (deviation > noise + 1e-6 * np.abs(mean)))
 
     def over_clip(rows: Block) -> Array:
-        moments = Moments.of(rows)
+        moments = Moments.of(rows, shape=False, extremes=False)
         return normalised(rows, moments.mean.astype(np.float32), moments.std.astype(np.float32))
 
     axis: Axis = {
