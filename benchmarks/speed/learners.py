@@ -17,7 +17,7 @@ from speed import learner_peers as peers
 from speed.timing import best, cold, paced, table, versus
 
 COLD = "import pickle, sys; estimator, data = pickle.load(open(sys.argv[1], 'rb')); estimator.fit(*data)"
-COLD_RUNS = 3
+COLD_RUNS = 5
 PIECE = 1292  # frames in 30 s
 
 
