@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from soundalike.dsp.devices import Tensor, namespace
+import numpy as np
+
+from soundalike.dsp.devices import Tensor, like, namespace
 from soundalike.dsp.nmf.cost import FLOOR, Cost, tiles
 from soundalike.dsp.nmf.lags import as_rows, correlate, delayed
 
@@ -46,6 +48,8 @@ def multiplicative_updates(
     fit = Gradient(stretches[0][0], cost.beta)
     ones = xp.ones(max(count, bins), dtype=frames.dtype, device=frames.device)
     every_bin, every_frame = ones[:bins, None], ones[None, :count]
+    # Whether each lag of a patch that starts at each frame still meets one.
+    within = like(np.add.outer(np.arange(lags), np.arange(count)) < count, frames) if lags > 1 else None
     # NumPy compares with an array several times faster than with a scalar.
     floor, atom_floor = xp.full_like(stretches[0][1], FLOOR), FLOOR * ones[:bins]
     gain, loss = xp.empty_like(free), xp.empty_like(free)
@@ -60,7 +64,7 @@ def multiplicative_updates(
             elif lags == 1:
                 factor /= row_sums.mT + cost.slope(weights)
             else:
-                factor /= correlate(xp.ones_like(target[..., :1]), row_sums, lags) + cost.slope(weights)
+                factor /= (row_sums.reshape(patches.shape[:-1]) @ within).mT + cost.slope(weights)
             weights *= _power(factor, exponent)
             xp.maximum(weights, floor[..., : weights.shape[-2], :], out=weights)
             if learns:
