@@ -7,12 +7,13 @@ FOLDER, from `large_index.py FOLDER 100000`, saves building the index.
 import json
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from urllib.request import urlopen
 
 import av
 import numpy as np
-from harness import row, scratch
+from harness import row, scratch, seconds
 from large_index import build
 
 import soundalike as sa
@@ -119,6 +120,9 @@ def long_recordings(page, folder):
             times = [page.evaluate(OPEN, [view, ".plot img"])[0] for view in views]
             whole = page.evaluate(OPEN, [f"#/recording?audio={file['id']}&from=0&to=99999", ".plot img"])[0]
             row(f"opening {file['file']} at its end; zoomed out", f"{np.median(times):.0f} ms; {whole:.0f} ms")
+            # Opening a file starts on its overview. Another width is not kept, so it shows what that costs.
+            afresh = seconds(partial(urlopen, f"{url}api/audio/{file['id']}/picture?width=239"))
+            row(f"an overview of {file['file']}, afresh", f"{1000 * afresh:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -133,8 +133,8 @@ def plot(file, output):
     from matplotlib.figure import Figure
 
     columns = [plan().spectrogram(x) for x in pieces(file)]
-    if len(columns) > 1:  # more frames than pixels
-        columns = [part.max(axis=1, keepdims=True) for each in columns for part in np.array_split(each, 3, axis=1)]
+    step = sum(each.shape[1] for each in columns) // 1000 or 1  # frames in a pixel
+    columns = [np.maximum.reduceat(each, range(0, each.shape[1], step), axis=1) for each in columns]
     figure = Figure(figsize=(10, 3))
     image = figure.subplots().imshow(20 * np.log10(np.hstack(columns) + 1e-6), aspect="auto", origin="lower")
     figure.colorbar(image)

@@ -127,10 +127,11 @@ def cell(row, arguments, material):
         return seconds(work)
 
     def turn():
-        return timed(command(*SOUNDALIKE, *line)), row.peer and peer_time(row, arguments, material)
+        return timed(command(*SOUNDALIKE, *line)), peer_time(row, arguments, material) if row.peer else 0
 
     first = turn()
-    ours, peer = map(min, zip(first, *(turn() for _ in range(2 * (first[0] < 1))), strict=True))
+    repeats = min(2, int(2 / sum(first)))
+    ours, peer = map(min, zip(first, *(turn() for _ in range(repeats)), strict=True))
     start = versus(ours, peer) if peer else shown(ours)
     if ours > 4:  # start-up is a small part of it
         return start
