@@ -18,7 +18,9 @@ methods = click.option("--method", "-m", "methods", metavar="M", multiple=True, 
 index_path = click.option("--index", "index_path", type=PATH, help="Where the index is.  [default: FOLDER/.soundalike]")
 jobs = click.option("--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Workers.  [default: all cores]")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
-device = click.option("--device", metavar="NAME", help="Run sparse NMF on this PyTorch device, such as cuda.")
+device = click.option(
+    "--device", metavar="NAME", help="Run sparse NMF and pretrained encoders on this PyTorch device, such as cuda."
+)
 channel = click.option(
     "--channel", type=click.IntRange(0), metavar="N", help="Use only this channel, counted from 1; 0 mixes them all."
 )
