@@ -8,6 +8,7 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.evaluation.splits import numbered
+from soundalike.parallel import batches
 
 TOP = 5
 RESAMPLES = 2000
@@ -87,10 +88,9 @@ def _bootstrap(scores: Array, groups: Array) -> Array:
     _, group = np.unique(groups, return_inverse=True)
     totals = np.column_stack([np.bincount(group, column) for column in (*scores.T, np.ones(len(scores)))])
     random = np.random.default_rng(0)
-    draws = np.array(
-        [
-            np.bincount(random.integers(len(totals), size=len(totals)), minlength=len(totals)) @ totals
-            for _ in range(RESAMPLES)
-        ]
-    )
+    count, sums = len(totals), []
+    for some in batches(RESAMPLES, 2**16 // count):
+        picks = random.integers(count, size=(some.stop - some.start, count))
+        sums.append(np.column_stack([column.take(picks).sum(axis=1) for column in totals.T]))
+    draws = np.concatenate(sums)
     return np.percentile(draws[:, :2] / draws[:, 2:], [2.5, 97.5], axis=0)

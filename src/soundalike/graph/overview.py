@@ -26,11 +26,11 @@ class Overview:
             return
         while self.rows + len(block) > self.factor * len(self._low):
             self._halve()
-        first = self.rows // self.factor
-        starts = np.maximum(np.arange(first * self.factor - self.rows, len(block), self.factor), 0)
+        first, begun = divmod(self.rows, self.factor)
         for bins, extreme in ((self._low, np.minimum), (self._high, np.maximum)):
-            touched = bins[first : first + len(starts)]
-            extreme(touched, extreme.reduceat(block, starts), out=touched)
+            found = in_runs(extreme, block, self.factor, begun)
+            touched = bins[first : first + len(found)]
+            extreme(touched, found, out=touched)
         self.rows += len(block)
 
     def _halve(self) -> None:
@@ -58,6 +58,14 @@ class Overview:
         return np.asarray(
             self.start + (rows - (0 if _is_pooled(self.node) else 0.5)) * float(clock.period / clock.rows)
         )
+
+
+def in_runs(extreme: np.ufunc, rows: Array, length: int, begun: int = 0) -> Array:
+    """The `extreme` of each run of `length` rows, the first of which lacks `begun`. `reduceat` is ten times slower."""
+    head = min(-begun % length, len(rows))
+    tail = len(rows) - (len(rows) - head) % length
+    runs = rows[None, :head], rows[head:tail].reshape(-1, length, rows.shape[1]), rows[None, tail:]
+    return np.concatenate([extreme.reduce(each, axis=1) for each in runs if each.size])
 
 
 def _is_pooled(node: Node) -> bool:

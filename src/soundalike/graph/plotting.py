@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.graph.node import Node
-from soundalike.graph.overview import Overview
+from soundalike.graph.overview import Overview, in_runs
 
 PANEL = (9.0, 3.0)
 """Inches that one feature takes."""
@@ -89,8 +89,8 @@ def _lines(axes: Axes, node: Node, edges: Array, low: Array, high: Array, unit: 
 
 def _image(axes: Axes, node: Node, edges: Array, low: Array, high: Array, unit: str, is_level: bool) -> None:
     # More bins than pixels would be sampled, not merged, and a short event could fall between two of them.
-    starts = np.arange(0, len(low), -(-len(low) // max(1, int(0.75 * axes.bbox.width))))
-    low, high = np.minimum.reduceat(low, starts), np.maximum.reduceat(high, starts)
+    merged = -(-len(low) // max(1, int(0.75 * axes.bbox.width)))
+    low, high = in_runs(np.minimum, low, merged), in_runs(np.maximum, high, merged)
     values = high if is_level else np.where(high + low >= np.median(high + low, axis=0), high, low)
     finite = values[np.isfinite(values)]
     least, reach = finite.min(initial=np.inf), np.percentile(np.abs(finite), 99.5) if finite.size else 1.0
@@ -105,7 +105,7 @@ def _image(axes: Axes, node: Node, edges: Array, low: Array, high: Array, unit: 
     else:
         hz, values = node.frequencies[order], values[:, order]
         bounds = np.concatenate([[1.5 * hz[0] - hz[1] / 2], (hz[:-1] + hz[1:]) / 2, [1.5 * hz[-1] - hz[-2] / 2]])
-    mesh = axes.pcolormesh(np.append(edges[starts], edges[-1]), bounds, values.T, rasterized=True, **colours)
+    mesh = axes.pcolormesh(np.append(edges[:-1:merged], edges[-1]), bounds, values.T, rasterized=True, **colours)
     axes.figure.colorbar(mesh, ax=axes, label=unit, pad=0.01)
     if order is None:
         _name_columns(axes.yaxis, node, 13)
