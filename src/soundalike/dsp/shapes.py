@@ -1,7 +1,6 @@
 """Measures of each row of an array."""
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from soundalike.arrays import Array
 from soundalike.dsp.fourier import fast_size, inverse_spectra, power_spectra
@@ -12,10 +11,12 @@ MOMENTS = ("centroid", "width", "skewness", "kurtosis")
 
 def framed(signal: Array, first: int, count: int, size: int, hop: int) -> Array:
     """A view of `count` frames of the last axis, `hop` apart from index `first`, shaped (..., count, size)."""
-    signal = signal[..., first:]
-    assert first >= 0 and (count - 1) * hop + size <= signal.shape[-1]
-    strides = (*signal.strides[:-1], hop * signal.strides[-1], signal.strides[-1])
-    return as_strided(signal, (*signal.shape[:-1], count, size), strides, writeable=False)
+    assert first >= 0 and first + (count - 1) * hop + size <= signal.shape[-1]
+    signal, item = np.ascontiguousarray(signal), signal.itemsize
+    shape, strides = (*signal.shape[:-1], count, size), (*signal.strides[:-1], hop * item, item)
+    frames: Array = np.ndarray(shape, signal.dtype, signal, first * item, strides)  # quicker than `as_strided`
+    frames.setflags(write=False)
+    return frames
 
 
 def mean_square(frames: Array) -> Array:

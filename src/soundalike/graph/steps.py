@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from soundalike.arrays import Array, Block
+from soundalike.dsp.shapes import framed
 from soundalike.errors import require
 
 Padding = Literal["constant", "edge"]
@@ -119,10 +120,8 @@ class Slide:
     def _compute(self, rows: Block, count: int, stride: int) -> list[Array]:
         if not count:
             return []
-        shape = (count, self.length, rows.shape[1])
-        rows = np.ascontiguousarray(rows)
-        windows: Block = np.ndarray(shape, rows.dtype, rows, 0, (stride * rows.strides[0], *rows.strides))
-        windows.setflags(write=False)
+        width = rows.shape[1]
+        windows = framed(rows.ravel(), 0, count, self.length * width, stride * width).reshape(count, -1, width)
         batches = min(count, round(windows.size / WINDOW_BATCH)) or 1
         return [self.compute(windows[count * i // batches : count * (i + 1) // batches]) for i in range(batches)]
 
