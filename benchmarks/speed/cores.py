@@ -2,16 +2,16 @@
 
 from harness import SOUNDALIKE, command, dataset, seconds
 
-from speed.commands import in_this_process, without_index
+from speed.commands import clear, in_this_process
 from speed.timing import USUAL_ENVIRONMENT, shown, table
 
 
 def cell(make, arguments, folder):
     def timed(jobs):
-        without_index(folder)
+        clear("index", [folder])
         return seconds(make(*arguments, "-j", jobs))
 
-    one, two = timed(1), timed(2)
+    one, two = map(min, zip(*((timed(1), timed(2)) for _ in range(3)), strict=True))
     return f"{shown(one)} to {shown(two)}: {one / two:.2f}x"
 
 
@@ -31,7 +31,7 @@ def rows(material):
         ]:
             if material.wants(name):
                 for jobs in (1, 2):  # warms this process, and then its workers
-                    without_index(index)
+                    clear("index", [index])
                     in_this_process(name, material.files[0].parents[1], *options, "-j", jobs)()
                 yield (
                     f"`{name}`, {what}",

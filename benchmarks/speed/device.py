@@ -15,7 +15,7 @@ from soundalike.dsp import nmf
 from soundalike.features import salient_atoms
 from soundalike.graph.batching import on_device
 from soundalike.parallel import cores
-from speed.commands import without_index
+from speed.commands import clear
 from speed.encoders import saved
 from speed.factorisation import to_the_cost, verdict
 from speed.material import RATE
@@ -92,7 +92,7 @@ def commands(material):
         cells = []
         for device in ([], ["--device", material.device]):
             for jobs in JOBS:
-                without_index(folder)
+                clear("index", [folder])
                 options = ["-m", "nmf", "-j", jobs, *device]
                 cells.append(shown(seconds(command(*SOUNDALIKE, "index", folder, *options, env=USUAL_ENVIRONMENT))))
         yield what, *cells

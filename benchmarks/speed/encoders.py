@@ -5,6 +5,7 @@ from functools import cache, partial
 import soxr
 import torch
 import transformers
+from harness import best_times
 
 import soundalike as sa
 from speed.material import RATE
@@ -54,7 +55,11 @@ def rows(material):
     for name in ("CLAP", "Whisper-tiny"):
         folder = saved(material, name)
         node = sa.features.embedding(model=folder)
-        cells = [versus(*(cold(code, folder, material.second_file)[0] for code in (OURS, THEIRS)))]
+        cells = [
+            versus(
+                *best_times(*(partial(cold, code, folder, material.second_file) for code in (OURS, THEIRS)), repeats=2)
+            )
+        ]
         for samples in (material.second, material.long[: 10 * RATE]):
             works = partial(sa.extract, samples, node, rate=RATE), partial(through_transformers, folder, samples, RATE)
             best(*works, budget=0)

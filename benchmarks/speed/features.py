@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import soundfile
-from harness import scratch
+from harness import best_times, scratch
 
 import soundalike as sa
 from soundalike import features as F
@@ -81,7 +81,7 @@ def compare(node, peers, material, piece=30):
 
 
 def feature_rows(material, names, compiled):
-    first_use = {}  # a library's start is mostly its import, so one measurement serves all of its rows
+    first_use = {}  # a library's start is mostly its import, so one measurement serves all rows but close ones
     for name in names:
         libraries, cells = compare(F.FEATURES[name](), PEERS.get(name, {}), material)
         start, printed = min(cold(OURS, name) for _ in range(2))
@@ -89,6 +89,9 @@ def feature_rows(material, names, compiled):
             compiled.append(name)
         if libraries and libraries[-1] not in first_use:
             first_use[libraries[-1]] = min(cold(THEIRS, name, libraries[-1]) for _ in range(2))[0]
+        if libraries and first_use[libraries[-1]] < 1.5 * start:
+            turns = partial(cold, OURS, name), partial(cold, THEIRS, name, libraries[-1])
+            start, first_use[libraries[-1]] = best_times(*turns, repeats=3)
         start = versus(start, first_use[libraries[-1]]) if libraries else shown(start)
         yield [f"`{name}`", *[", ".join(libraries)] * (name in PEERS), start, *cells]
 
