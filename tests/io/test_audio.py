@@ -221,3 +221,10 @@ def test_each_fault_gives_its_expected_outcome(data, cli, tmp_path):
     assert decoded(folder / "float-over-full-scale.wav")[0].max() > 1
     hits = cli.json("search", folder, "clean.wav", *index, "-k", 99)
     assert "ultrasonic-384k.wav" not in {hit["file"] for hit in hits}
+
+
+def test_a_tag_that_is_not_utf_8_is_read_as_plain_text(tmp_path):
+    path = encode(tmp_path / "a.flac", noise(0.1), 22050, "flac", tags={"comment": "cafe!"})
+    path.write_bytes(path.read_bytes().replace(b"cafe!", b"caf\xe9!"))
+    with Decoder(path) as decoder:
+        assert decoder.tags["comment"] == "caf?!"

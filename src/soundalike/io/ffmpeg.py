@@ -30,6 +30,9 @@ _UNINDEXED = ("mp3", "aac", "loas", "ac3", "eac3", "amr")
 _JITTER = {"flac": 0, "ogg": 4096}
 """Formats whose timestamps count samples, and the samples by which those may be out. A larger jump is lost audio."""
 
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
+"""PyAV 19, which needs Python 3.12, always reads tags that are not UTF-8 so, and takes no such option."""
+
 LEAD_IN = 2**15
 """Samples decoded and dropped after a seek, while the codec's memory fills."""
 
@@ -53,7 +56,8 @@ class FfmpegSource:
         self._first, self._origin = first, first.pts or 0
         self.rate: int = first.sample_rate
         self.channels: int = first.layout.nb_channels
-        self.tags = {name.lower(): text for name, text in (self._container.metadata | self._stream.metadata).items()}
+        tags = self._container.metadata | self._stream.metadata
+        self.tags = {name.lower(): text.encode(errors="replace").decode() for name, text in tags.items()}
         self._format = self._container.format.name.split(",")[0]
         self._tick = float((self._stream.time_base or 1) * self.rate)
         # Timestamps that are sums of rounded durations drift.
@@ -67,7 +71,7 @@ class FfmpegSource:
         self._failed = False
         options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
         try:
-            self._container = av.open(_Nameless(self._file), "r", container_options=options, metadata_errors="replace")
+            self._container = av.open(_Nameless(self._file), "r", container_options=options, **_ANY_TAGS)
         except (av.FFmpegError, OSError):
             self._file.seek(0)
             is_playlist = self._file.read(64).lstrip(b"\xef\xbb\xbf \r\n").startswith(_PLAYLISTS)
