@@ -129,6 +129,7 @@ class TaskDrivenNMF(Predicting, AtomLearner):
 
         self._require_counts("rank")
         self._require_counts("epochs", least=0)
+        require(self.C > 0, f"TaskDrivenNMF: C must be above 0, not {self.C}")
         rows = self._rows(X, reset=True)
         numbers = self._classes(rows, y)
         self.level_ = mean_level(rows)
@@ -136,10 +137,11 @@ class TaskDrivenNMF(Predicting, AtomLearner):
         activations = self._activations(rows)
         centre, spread = scaling(activations)
         spread = np.maximum(spread, 0.01 * self.level_)  # an unused atom may come to life
-        classifier = LogisticRegression(C=self.C, max_iter=1000, warm_start=True)
+        # C goes in as each row's weight, since scikit-learn 1.10 replaces the parameter.
+        classifier, counts = LogisticRegression(max_iter=1000, warm_start=True), np.full(len(rows), min(self.C, 1e12))
         step, costs = 0.1, []
         for epoch in range(self.epochs + 1):
-            classifier.fit((activations - centre) / spread, numbers)
+            classifier.fit((activations - centre) / spread, numbers, counts)
             weights, offsets = _for_each_class(classifier.coef_), _for_each_class(classifier.intercept_)
             self.coef_, self.intercept_ = weights / spread, offsets - weights @ (centre / spread)
             loss, slope = self._loss(activations, numbers)
