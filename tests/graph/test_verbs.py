@@ -1,4 +1,5 @@
 import math
+import weakref
 from fractions import Fraction
 
 import numpy as np
@@ -98,3 +99,26 @@ def test_stacked_columns_have_distinct_names():
 def test_a_wrong_number_of_columns_is_reported():
     with pytest.raises(sa.SoundalikeError, match="declares 2 column"):
         streamed(ROWS.map(lambda block: block, columns=["a", "b"]), ramp(5), rate=100)
+
+
+@pytest.mark.parametrize("step", [steps.Stack(2), steps.Pool(np.sum, None, Fraction(0), 1)], ids=["stack", "pool"])
+def test_a_step_that_waits_for_a_whole_clip_keeps_no_empty_blocks(step):
+    blocks = [np.empty((0, 1), np.float32) for _ in range(2)]
+    references = [weakref.ref(block) for block in blocks]
+    assert step(blocks, False) == []
+    blocks.clear()
+    assert [reference() for reference in references] == [None, None]
+
+
+def test_rows_are_freed_once_their_last_reader_has_run():
+    references = []
+
+    def first(block):
+        references.append(weakref.ref(rows := block + 1))
+        return rows
+
+    def third(block):
+        return block * (references[-1]() is None)
+
+    node = AUDIO.map(first).map(lambda block: block + 1).map(third)
+    np.testing.assert_array_equal(streamed(node, np.zeros(5, np.float32), rate=100), 2)

@@ -50,10 +50,14 @@ class Plan:
         return position
 
     def run(self, audio: Iterable[Array]) -> Iterator[list[Block]]:
+        last_reader = {source: position for position, stage in enumerate(self.stages) for source in stage.inputs}
         for samples, last in _marking_last(audio):
-            rows: list[Block] = []
-            for node, step, inputs in self.stages:
-                rows.append(_as_block(step([rows[i] for i in inputs] or [samples[:, None]], last), node))
+            rows: dict[int, Block] = {}
+            for position, (node, step, inputs) in enumerate(self.stages):
+                rows[position] = _as_block(step([rows[i] for i in inputs] or [samples[:, None]], last), node)
+                for source in inputs:  # after a whole clip is pooled, each of these is as long as the clip
+                    if last_reader[source] == position and source not in self.outputs:
+                        rows.pop(source, None)
             yield [rows[i] for i in self.outputs]
 
 

@@ -155,7 +155,8 @@ class Pool:
         return self.segment * self.rows if self.rows else self.seen, self.seen
 
     def _segments(self, block: Block, last: bool) -> list[Block]:
-        self.held.append(block)
+        if len(block):
+            self.held.append(block)
         self.seen += len(block)
         require(
             (self.seen - self.held_from) * block.shape[1] <= POOL_LIMIT,
@@ -171,19 +172,23 @@ class Pool:
             self.held, self.held_from = [held[start - self.held_from :]], start
         if last and self.seen:
             output.append(join(self.held))
+            self.held = []
         return output
 
 
 class Stack:
     def __init__(self, branches: int) -> None:
         self.held: list[list[Block]] = [[] for _ in range(branches)]
+        self.counts = [0] * branches
 
     def __call__(self, blocks: Sequence[Block], last: bool) -> list[Array]:
-        for held, block in zip(self.held, blocks, strict=True):
-            held.append(block)
-        ready = min(sum(map(len, held)) for held in self.held)
-        if not ready:
+        for position, block in enumerate(blocks):
+            if len(block):
+                self.held[position].append(block)
+                self.counts[position] += len(block)
+        if not (ready := min(self.counts)):
             return []
+        self.counts = [count - ready for count in self.counts]
         branches = [join(held) for held in self.held]
         self.held = [[branch[ready:]] if len(branch) > ready else [] for branch in branches]
         return [np.concatenate([branch[:ready] for branch in branches], axis=1)]
