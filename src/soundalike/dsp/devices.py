@@ -1,6 +1,9 @@
 """Let one solver run on NumPy arrays or on PyTorch tensors."""
 
 import sys
+from collections.abc import Iterator
+from functools import cache
+from threading import Lock
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +14,8 @@ from soundalike.extras import import_extra
 
 Tensor: TypeAlias = Any
 """A NumPy array or a PyTorch tensor."""
+
+_recording = Lock()  # PyTorch records one CUDA graph at a time
 
 
 def namespace(values: Tensor) -> Any:
@@ -44,3 +49,25 @@ def to_numpy(values: Tensor) -> Array:
 def like(values: Any, other: Tensor) -> Tensor:
     """`values` with the type, precision and device of `other`."""
     return namespace(other).asarray(values, dtype=other.dtype, device=other.device)
+
+
+def replayed(steps: Iterator[None], beside: Tensor) -> Iterator[None]:
+    """Endless `steps`, of which CUDA records the second and replays it: small kernels take longer to launch than run.
+
+    Every step after the first must do the same to the same tensors, and copy nothing from the CPU.
+    """
+    if getattr(beside, "is_cuda", False):
+        yield next(steps)
+        cuda = sys.modules["torch"].cuda
+        graph = cuda.CUDAGraph()
+        with _recording, cuda.graph(graph, stream=_side_stream(beside.device), capture_error_mode="thread_local"):
+            next(steps)
+        while True:
+            yield graph.replay()
+    yield from steps
+
+
+@cache
+def _side_stream(device: Any) -> Any:
+    """One for each device, because cuBLAS keeps a workspace for every stream that it has seen."""
+    return sys.modules["torch"].cuda.Stream(device)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.devices import Tensor, like, namespace, on_device, to_numpy
+from soundalike.dsp.devices import Tensor, like, namespace, on_device, replayed, to_numpy
 from soundalike.dsp.nmf.coordinate import coordinate_updates
 from soundalike.dsp.nmf.cost import FLOOR, Cost
 from soundalike.dsp.nmf.lags import as_rows
@@ -140,7 +140,8 @@ def _updates(frames: Tensor, activations: Tensor, patches: Tensor, cost: Cost, f
         updates = coordinate_updates
     else:
         updates = partial(multiplicative_updates, exponent=bold_exponent(cost.beta))
-    return updates(frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised)
+    steps = updates(frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised)
+    return steps if cost.group_sparsity else replayed(steps, frames)  # the groups come from the CPU at each step
 
 
 class _Momentum:
