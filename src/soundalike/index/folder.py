@@ -11,7 +11,7 @@ from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.index.database import Database, NoIndexError
 from soundalike.index.files import Stamp
-from soundalike.index.recordings import Recording
+from soundalike.index.recordings import NOT_INDEXED, Recording
 from soundalike.index.store import Store
 from soundalike.io.audio import Clip
 from soundalike.io.deployments import DEPLOYMENTS_FILE, Deployments, read_deployments
@@ -82,7 +82,7 @@ class IndexedFolder:
         recordings |= {
             file: Recording(file, problem="changed or copied since it was indexed") for file in self.changed()
         }
-        return [recordings.get(file) or Recording(file, problem="not indexed yet") for file in files]
+        return [recordings.get(file) or Recording(file, problem=NOT_INDEXED) for file in files]
 
     def changed(self, files: Iterable[str] | None = None) -> list[str]:
         """Those of some indexed `files`, or of all, whose size or time has changed since, or that have gone."""

@@ -5,6 +5,9 @@ import os
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+NOT_INDEXED, PARTLY_INDEXED = "not indexed yet", "not fully indexed yet"
+"""The problems of a recording that only waits for its turn."""
+
 
 @dataclass(frozen=True)
 class Recording:

@@ -14,7 +14,7 @@ from soundalike.arrays import Array
 from soundalike.graph import Node
 from soundalike.index.database import Database
 from soundalike.index.files import Stamp
-from soundalike.index.recordings import Recording
+from soundalike.index.recordings import PARTLY_INDEXED, Recording
 from soundalike.io.deployments import Deployment, Deployments
 from soundalike.io.metadata import Metadata
 from soundalike.io.seeking import SeekTable
@@ -112,7 +112,7 @@ class Store:
             file = os.fsdecode(path)
             known, site = deployments.describe(file, Metadata(time and datetime.fromisoformat(time), *place))
             if passing or seconds is None:
-                found[file] = Recording(file, problem=passing or "not fully indexed yet", site=site, **known._asdict())
+                found[file] = Recording(file, problem=passing or PARTLY_INDEXED, site=site, **known._asdict())
             else:
                 audio = seconds, rate, segments, problem, channels, mix, shifted
                 found[file] = Recording(file, *audio, *known, site)

@@ -7,16 +7,15 @@ from time import monotonic
 
 from soundalike.errors import SoundalikeError
 from soundalike.index import Index, Recording
+from soundalike.index.recordings import NOT_INDEXED, PARTLY_INDEXED
 from soundalike.io.folders import find_audio
 from soundalike.io.labels import Label, folder_labels
 from soundalike.web.indexing import Indexing
 from soundalike.workflows.listening import playing_shift
 
-_WAITING = ("not indexed yet", "not fully indexed yet")
-
 
 def is_waiting(recording: Recording) -> bool:
-    return recording.problem in _WAITING
+    return recording.problem in (NOT_INDEXED, PARTLY_INDEXED)
 
 
 def has_problem(recording: Recording) -> bool:
@@ -48,7 +47,7 @@ class Catalogue:
                     self._listed = find_audio(self._index.folder)
             if is_new_run or (revision != self.revision and (began >= self._due or not self._indexing.is_running)):
                 known = self._index.recordings()
-                waiting = {file: Recording(file, problem=_WAITING[0]) for file in self._listed if file not in known}
+                waiting = {file: Recording(file, problem=NOT_INDEXED) for file in self._listed if file not in known}
                 self.by_name = dict(sorted((known | waiting).items())) if waiting else known
                 self.by_id = {each.id: each for each in self.by_name.values()}
                 self.revision, self._due = revision, began + 10 * (monotonic() - began)

@@ -12,6 +12,7 @@ import numpy as np
 import soxr
 
 from soundalike.arrays import Array
+from soundalike.dsp.fourier import fast_size, spectra
 from soundalike.dsp.sonogram import PALETTE, Scale, band_edges, column_powers, in_rows, shades, window_size
 from soundalike.errors import require
 from soundalike.index import Recording
@@ -119,13 +120,11 @@ def playable(clip: Clip, slow: float = 1, band: tuple[float, float] | None = Non
 
 
 def _in_band(samples: Array, rate: int, low: float, high: float) -> Array:
-    from scipy.fft import irfft, next_fast_len, rfft, rfftfreq
-
     require(0 <= low < high, f"{low:g} to {high:g} Hz is not a band")
-    size = next_fast_len(len(samples), real=True)
-    hz, slope = rfftfreq(size, 1 / rate), max(20, (high - low) / 50)
+    size = fast_size(len(samples))
+    hz, slope = np.fft.rfftfreq(size, 1 / rate), max(20, (high - low) / 50)
     gain = (1 + np.minimum(hz - low, high - hz) / slope).clip(0, 1).astype(np.float32)
-    return np.asarray(irfft(rfft(samples, size) * gain, size)[: len(samples)])
+    return np.fft.irfft(spectra(samples, size) * gain, size)[: len(samples)]
 
 
 def as_wav(samples: Array, rate: int = PLAYING_RATE) -> bytes:
