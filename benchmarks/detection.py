@@ -13,7 +13,7 @@ import soundalike as sa
 from soundalike.evaluation.classification import calibration_error
 from soundalike.evaluation.detection import are_real, detection_scores
 from soundalike.io.audio import write_wav
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 
 CLASSES = ["baby_cry", "chainsaw", "dog_bark", "person_sneeze", "rooster"]
 LENGTH = 60

@@ -16,16 +16,16 @@ from derived_sets import RATE, load, rms
 from harness import dataset
 
 import soundalike as sa
+from soundalike.analysis.parts import Outcome, Part
+from soundalike.analysis.segments import Analysis, Cutting
 from soundalike.dsp.distances import euclidean
 from soundalike.graph.run import in_blocks, run_whole
-from soundalike.index.database import Database
-from soundalike.index.files import Stamp
-from soundalike.index.parts import Outcome, Part
-from soundalike.index.writer import Writer
+from soundalike.index.store.database import Database
+from soundalike.index.store.writer import Writer
 from soundalike.io.audio import Clip, write_wav
+from soundalike.io.stamps import Stamp
 from soundalike.parallel import in_processes
 from soundalike.similarity import as_method
-from soundalike.similarity.analysis import Analysis, Cutting
 
 PER_FILE, PER_PART = 360, 30
 

@@ -21,26 +21,30 @@ if TYPE_CHECKING:
     from soundalike.index import Hit as Hit
     from soundalike.index import Index as Index
     from soundalike.io.audio import Clip as Clip
-    from soundalike.io.labels import Label as Label
+    from soundalike.recognition.model import load_model as load_model
+    from soundalike.recognition.predict import predict as predict
+    from soundalike.recognition.train import train as train
+    from soundalike.regions import Detection as Detection
+    from soundalike.regions import Label as Label
+    from soundalike.regions import Region as Region
     from soundalike.workflows.distances import distances as distances
     from soundalike.workflows.evaluate import evaluate as evaluate
     from soundalike.workflows.feature_export import export_features as export_features
     from soundalike.workflows.feature_plot import plot as plot
-    from soundalike.workflows.model import load_model as load_model
-    from soundalike.workflows.predict import predict as predict
     from soundalike.workflows.survey import Survey as Survey
-    from soundalike.workflows.train import train as train
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Block": "graph",
     "Clip": "io.audio",
+    "Detection": "regions",
     "Filter": "index",
     "Hit": "index",
     "Index": "index",
-    "Label": "io.labels",
+    "Label": "regions",
     "Node": "graph",
+    "Region": "regions",
     "Result": "graph",
     "SoundalikeError": "errors",
     "Survey": "workflows.survey",
@@ -49,12 +53,12 @@ _HOMES = {
     "export_features": "workflows.feature_export",
     "extract": "features.extraction",
     "feature": "features",
-    "load_model": "workflows.model",
+    "load_model": "recognition.model",
     "load_recipe": "features.extraction",
     "plot": "workflows.feature_plot",
-    "predict": "workflows.predict",
+    "predict": "recognition.predict",
     "stream": "features.extraction",
-    "train": "workflows.train",
+    "train": "recognition.train",
 }
 
 __all__ = ["features", *_HOMES]

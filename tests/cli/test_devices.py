@@ -7,9 +7,9 @@ from sounds import RATE, noise, tone, write
 
 import soundalike as sa
 from soundalike import features as F
+from soundalike.analysis.segments import Cutting, analyse
 from soundalike.dsp import nmf
 from soundalike.graph.batching import on_device
-from soundalike.similarity.analysis import Cutting, analyse
 
 torch = pytest.importorskip("torch")
 

@@ -5,7 +5,7 @@ from sklearn import metrics
 from soundalike.errors import SoundalikeError
 from soundalike.evaluation.classification import calibration_error, classification_scores
 from soundalike.evaluation.splits import given_splits, grouped_folds, numbered
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from soundalike.evaluation.detection import are_real, detection_scores
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 
 
 def event(label, start, end, file="a.wav"):

@@ -10,7 +10,8 @@ from sounds import noise, tone, write
 import soundalike as sa
 from soundalike.index import Filter
 from soundalike.io.audio import read
-from soundalike.io.labels import Label, read_labels
+from soundalike.io.labels import read_labels
+from soundalike.regions import Label
 
 LABELS = [
     Label("=odd,\u00e9.wav", "=1+1", start=0.25, end=0.5),

@@ -5,9 +5,10 @@ from encoders import encode
 from sounds import noise, write
 
 import soundalike as sa
-from soundalike.index import parts
-from soundalike.similarity import analysis, as_method
-from soundalike.similarity.analysis import Cutting, analyse
+from soundalike.analysis import parts
+from soundalike.analysis import segments as analysis
+from soundalike.analysis.segments import Cutting, analyse
+from soundalike.similarity import as_method
 
 MFCC = as_method("mfcc").signature
 

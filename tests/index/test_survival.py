@@ -17,9 +17,9 @@ from archives import SOUNDALIKE, contents, saved_parts, wait_until, write_long
 from sounds import noise, write
 
 import soundalike as sa
-from soundalike.index.database import Database
-from soundalike.io.labels import Label
+from soundalike.index.store.database import Database
 from soundalike.parallel import in_processes
+from soundalike.regions import Label
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 import soundalike as sa
 from soundalike.io.label_tables import parse_labels
-from soundalike.io.labels import Label, folder_labels, listed_files, read_labels
+from soundalike.io.labels import folder_labels, listed_files, read_labels
+from soundalike.regions import Label
 
 FILES = ["audio/fold1/a.wav", "audio/fold2/b.WAV", "north/1.wav", "south/1.wav"]
 A, B = FILES[:2]
@@ -133,7 +134,7 @@ def test_real_annotations(data):
     found = {path.name[:7]: list(parse_labels(path).values()) for path in (data / "annotations").iterdir()}
     counts = {"EmptyEx": 0, "MSD-000": 10, "dcase_e": 142, "dcase_s": 30, "raven_w": 1, "spineta": 18}
     assert {name: len(each) for name, each in found.items()} == counts
-    assert found["spineta"][0] == Label("", "SP", None, None, 0.101385, 0.36752, 6441.064453, 12296.577148)
+    assert found["spineta"][0] == Label("", "SP", start=0.101385, end=0.36752, low=6441.064453, high=12296.577148)
     assert found["dcase_e"][0] == Label("audio/street/b099.wav", "car", start=0.186989, end=2.558792)
     assert [each.label for each in found["MSD-000"][::9]] == ["WOTH", ""]
 

@@ -7,7 +7,7 @@ import json
 import lzma
 import random
 import tempfile
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +50,7 @@ def hits(index, method):
 
 
 def predictions(model, folder):
-    return [list(astuple(row)) for row in sa.predict(model, folder, jobs=1)]
+    return [[row.file, row.start, row.end, row.label, row.probability] for row in sa.predict(model, folder, jobs=1)]
 
 
 def assert_same(found, key):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sounds import noise, tone, write
 
 import soundalike as sa
+from soundalike.analysis.segments import Cutting
 from soundalike.similarity import METHODS
-from soundalike.similarity.analysis import Cutting
 from soundalike.similarity.collection import NO_MATCH
 
 

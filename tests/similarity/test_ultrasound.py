@@ -3,11 +3,11 @@ import pytest
 from sounds import noise, tone, write
 
 import soundalike as sa
+from soundalike.analysis.ultrasound import SHIFT, band_shift
 from soundalike.io.audio import Clip
 from soundalike.similarity import DEFAULT_METHODS
 from soundalike.similarity.analysis import as_analysed
 from soundalike.similarity.collection import NO_MATCH
-from soundalike.similarity.ultrasound import SHIFT, band_shift
 
 
 def calls(hz, rate, seed=0, amplitude=0.05):

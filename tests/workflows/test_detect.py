@@ -4,10 +4,10 @@ from sounds import noise, tone, write
 
 import soundalike as sa
 from soundalike.evaluation.detection import detection_scores
-from soundalike.io.labels import Label
 from soundalike.learn import frame_detector
-from soundalike.workflows.predict import predict
-from soundalike.workflows.train import train
+from soundalike.recognition.predict import predict
+from soundalike.recognition.train import train
+from soundalike.regions import Label
 
 RATE = 16000
 PITCHES = {"hum": 400, "whistle": 3000}

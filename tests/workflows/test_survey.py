@@ -9,7 +9,7 @@ from soundalike.dsp.distances import euclidean
 from soundalike.dsp.layout import Landscape
 from soundalike.dsp.tsne import tsne
 from soundalike.index import Filter
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 from soundalike.workflows.activity import Calendar, Hour
 from soundalike.workflows.grouping import group
 from soundalike.workflows.survey import Survey

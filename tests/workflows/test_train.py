@@ -13,12 +13,12 @@ from sounds import noise, tone, write
 import soundalike as sa
 from soundalike import learn
 from soundalike.io.label_tables import parse_labels
-from soundalike.io.labels import Label
-from soundalike.workflows.model import load_model
-from soundalike.workflows.predict import predict
+from soundalike.recognition.model import load_model
+from soundalike.recognition.predict import predict
+from soundalike.recognition.train import train
+from soundalike.regions import Label
 from soundalike.workflows.suggestions import suggest, train_on_index
 from soundalike.workflows.synthesis import RATE, synthesise
-from soundalike.workflows.train import train
 
 KINDS = ["bells", "crickets", "engine"]
 FILES = [f"{kind}/{take}.wav" for kind in KINDS for take in range(3)]
@@ -156,7 +156,7 @@ def test_a_long_recording_gives_a_timeline_that_exports(cli, model, tmp_path):
 
 
 def test_predict_does_not_load_scikit_learn(model, scenes):
-    code = "import sys; from soundalike.workflows.predict import predict; predict(*sys.argv[1:]); print(*sys.modules)"
+    code = "import sys; from soundalike.recognition.predict import predict; predict(*sys.argv[1:]); print(*sys.modules)"
     run = subprocess.run([sys.executable, "-c", code, model, scenes / FILES[0]], capture_output=True, check=True)
     assert not {b"sklearn", b"skops", b"numba"} & set(run.stdout.split())
 

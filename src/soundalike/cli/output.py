@@ -17,8 +17,14 @@ if TYPE_CHECKING:
 
 
 def print_json(objects: Iterable[Any]) -> None:
-    plain = [asdict(each) if is_dataclass(each) and not isinstance(each, type) else each for each in objects]
+    plain = [_plain(each) for each in objects]
     click.echo(json.dumps(plain, indent=2, allow_nan=False, default=datetime.isoformat))
+
+
+def _plain(record: Any) -> Any:
+    if hasattr(record, "to_dict"):
+        return record.to_dict()
+    return asdict(record) if is_dataclass(record) and not isinstance(record, type) else record
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

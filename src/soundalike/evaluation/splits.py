@@ -8,7 +8,8 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.io.label_tables import SPLITS, TEST_SPLITS, VALIDATION_SPLITS, Label
+from soundalike.io.label_tables import SPLITS, TEST_SPLITS, VALIDATION_SPLITS
+from soundalike.regions import Label
 from soundalike.wording import counted
 
 FOLDS = 5

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
+from soundalike.analysis.segments import Cutting, analyse
 from soundalike.graph import Node
 from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
 from soundalike.parallel import in_processes, workers
-from soundalike.similarity.analysis import Cutting, analyse
 
 LONG_RUN = 2**23
 """Bytes of audio from which a run gets an estimate."""

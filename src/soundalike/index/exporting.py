@@ -9,7 +9,7 @@ from soundalike.index.folder import IndexedFolder
 from soundalike.index.hits import Hit
 from soundalike.io import exports
 from soundalike.io.audio import Clip, measured
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 
 
 def export_labels(

@@ -13,7 +13,7 @@ from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.index.recordings import Recording
 from soundalike.io.folders import subfolder_name
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 from soundalike.similarity.collection import Collection
 
 DAY = 86400

@@ -9,13 +9,13 @@ from typing import Self
 
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
-from soundalike.index.database import Database, NoIndexError
-from soundalike.index.files import Stamp
 from soundalike.index.recordings import NOT_INDEXED, Recording
-from soundalike.index.store import Store
+from soundalike.index.store.database import Database, NoIndexError
+from soundalike.index.store.reader import Store
 from soundalike.io.audio import Clip
 from soundalike.io.deployments import DEPLOYMENTS_FILE, Deployments, read_deployments
 from soundalike.io.folders import find_audio
+from soundalike.io.stamps import Stamp
 
 HOME, FILE_NAME = ".soundalike", "index.sqlite"
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
+from soundalike.regions import Region
 from soundalike.similarity.collection import Collection
 
 HITS = 10
@@ -16,10 +17,9 @@ PER_FILE = 3
 
 
 @dataclass(frozen=True)
-class Hit:
-    """A segment that sounds like the query. `file` is relative to the folder; lower `distance` is closer."""
+class Hit(Region):
+    """A segment that sounds like the query. Lower `distance` is closer."""
 
-    file: str
     start: float
     end: float
     distance: float

@@ -7,25 +7,25 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+from soundalike.analysis.segments import Analysis, Cutting
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.features.listening_band import Band
 from soundalike.graph import Node
 from soundalike.graph.batching import check_device, on_device
 from soundalike.index import sketches
-from soundalike.index.database import Database
 from soundalike.index.estimate import Estimate
 from soundalike.index.exporting import export_hits
 from soundalike.index.hits import Hit
 from soundalike.index.items import Item, computed_items, stored_items
 from soundalike.index.searching import SearchableFolder, in_band, methods_named
+from soundalike.index.store.database import Database
+from soundalike.index.store.writer import Writer
 from soundalike.index.update import Update, Updater
-from soundalike.index.writer import Writer
 from soundalike.io.audio import Clip
 from soundalike.io.deployments import DEPLOYMENTS_FILE, read_deployments
 from soundalike.io.folders import find_audio
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity import DEFAULT_METHODS, Method, as_method
-from soundalike.similarity.analysis import Analysis, Cutting
 
 
 class Index(SearchableFolder):

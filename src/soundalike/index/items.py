@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from soundalike.analysis.parts import failed, run_part
+from soundalike.analysis.runner import by_recording
+from soundalike.analysis.segments import ITEMS, Analysis, Cutting
 from soundalike.graph import Node
-from soundalike.index.by_recording import by_recording
-from soundalike.index.files import Stamp
-from soundalike.index.parts import failed, run_part
-from soundalike.index.store import Store
+from soundalike.index.store.reader import Store
 from soundalike.io.audio import Clip
+from soundalike.io.stamps import Stamp
 from soundalike.parallel import Progress
-from soundalike.similarity.analysis import ITEMS, Analysis, Cutting
 
 Item = TypeVar("Item", bound=str | Clip)
 """A file, or a `Clip` of one, by its path in the folder."""

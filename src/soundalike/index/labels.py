@@ -4,20 +4,29 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from soundalike.errors import require
-from soundalike.index.database import Database
 from soundalike.index.exporting import export_labels
-from soundalike.index.files import Stamp
 from soundalike.index.folder import IndexedFolder
+from soundalike.index.store.database import Database
 from soundalike.io.folders import find_audio
-from soundalike.io.labels import Label, Tables, folder_labels, read_labels
+from soundalike.io.labels import Tables, folder_labels, read_labels
+from soundalike.io.stamps import Stamp
+from soundalike.regions import Label
 
 _VALUES = ("path", "label", "source_group", "fold", "start_seconds", "end_seconds", "low_hz", "high_hz", "split")
 _COLUMNS = ", ".join(_VALUES)
 
 # Of a file that has changed since the last update, the stored digest is that of other audio.
 _DIGEST = "SELECT digest FROM files WHERE (path, size, modified_ns) = (?, ?, ?) AND problem IS NULL"
+
+
+def _label(*row: Any) -> Label:
+    path, label, group, fold, start, end, low, high, split, number = row
+    return Label(
+        os.fsdecode(path), label, group, fold, start=start, end=end, low=low, high=high, split=split, id=number
+    )
 
 
 class Labels:
@@ -31,7 +40,7 @@ class Labels:
         where, values = ("", []) if file is None else ("WHERE path = ?", [os.fsencode(file)])
         with self._index.store.database.reading() as db:
             rows = db.execute(f"SELECT {_COLUMNS}, id FROM labels {where} ORDER BY path, start_seconds, id", values)
-            return [Label(os.fsdecode(path), *rest) for path, *rest in rows]
+            return [_label(*row) for row in rows]
 
     def known(self) -> list[Label]:
         """The stored labels or, if there are none, the folder's own: its labels.csv or its subfolders' names."""
@@ -62,8 +71,8 @@ class Labels:
         removed = []
         with self._index.store.database.writing() as db:
             for number in ids:
-                for path, *rest in db.execute(f"SELECT {_COLUMNS}, id FROM labels WHERE id = ?", [number]).fetchall():
-                    removed.append(Label(os.fsdecode(path), *rest))
+                for row in db.execute(f"SELECT {_COLUMNS}, id FROM labels WHERE id = ?", [number]).fetchall():
+                    removed.append(_label(*row))
                     db.execute("DELETE FROM labels WHERE id = ?", [number])
         return removed
 

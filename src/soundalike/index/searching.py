@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from soundalike.analysis.segments import WHOLE, Analysis, Cutting, analyse
+from soundalike.analysis.ultrasound import band_name
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.listening_band import Band
-from soundalike.index.files import Stamp
 from soundalike.index.filters import Filter
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.hits import HITS, PER_FILE, Hit, Selection
@@ -19,12 +20,11 @@ from soundalike.index.items import computed_items
 from soundalike.index.labels import Labels
 from soundalike.index.spaces import Examples, Spaces, shortlisted_distances
 from soundalike.io.audio import Clip
+from soundalike.io.stamps import Stamp
 from soundalike.parallel import no_progress, one_thread
 from soundalike.similarity import DEFAULT_METHODS, Method, Space, as_method
-from soundalike.similarity.analysis import WHOLE, Analysis, Cutting, analyse
 from soundalike.similarity.collection import Collection
 from soundalike.similarity.embedding import text_signature
-from soundalike.similarity.ultrasound import band_name
 
 if TYPE_CHECKING:
     from soundalike.similarity.explanation import Explanation

@@ -18,7 +18,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.index.database import Database
+from soundalike.index.store.database import Database
 from soundalike.parallel import batches, in_threads
 from soundalike.similarity import Method, Space
 from soundalike.similarity.collection import Collection

@@ -6,16 +6,16 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from threading import Event
 
+from soundalike.analysis.parts import Outcome, Part, failed, plan, run_part
+from soundalike.analysis.segments import Cutting
 from soundalike.graph import Node
 from soundalike.index.estimate import LONG_RUN, Estimate, estimate
-from soundalike.index.files import Stamp, digest
 from soundalike.index.labels import follow_recordings
-from soundalike.index.parts import Outcome, Part, failed, plan, run_part
 from soundalike.index.recordings import Recording
-from soundalike.index.writer import Writer
+from soundalike.index.store.writer import Writer
 from soundalike.io.audio import Clip
+from soundalike.io.stamps import Stamp, digest
 from soundalike.parallel import Progress, StoppedError, check_stop, in_processes
-from soundalike.similarity.analysis import Cutting
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from soundalike.io.seeking import SeekTable
 from soundalike.io.source import BLOCK, Source, UnreachableAudioError
 from soundalike.io.source import UnreadableAudioError as UnreadableAudioError
 from soundalike.io.wav import PcmSource, float_header, pcm_source
+from soundalike.regions import LATEST, Region
 
 RATES = range(100, 2_000_001)
 
@@ -30,22 +31,35 @@ LOUDEST = 1e12
 """Beyond any recording, even one that stores 32-bit integers as floats."""
 
 
-@dataclass(frozen=True)
-class Clip:
-    """A recording, or its stretch from `start` to `end` seconds."""
+@dataclass(frozen=True, init=False)
+class Clip(Region):
+    """Audio to read: the file at `path`, or its stretch from `start` to `end` seconds."""
 
-    path: str | os.PathLike[str]
-    start: float = 0.0
-    end: float | None = None
-    channel: int | None = None
+    file: str = field(init=False, repr=False)
+    start: float
+    path: str | os.PathLike[str] = field(compare=False)
+    channel: int | None
     """Counted from 1. None or 0 mixes all channels."""
-    seek_table: SeekTable | None = field(default=None, compare=False, repr=False)
+    seek_table: SeekTable | None = field(compare=False, repr=False)
     """Takes a reader straight to `start` in a long MP3 file. `Index.locate` supplies it."""
 
-    def __post_init__(self) -> None:
-        require(0 <= self.start < 1e9, f"{self.path}: start must be 0 s or later, not {self.start:g}")
-        require(self.end is None or self.start < self.end < math.inf, f"{self.path}: end must come after start")
-        require((self.channel or 0) >= 0, f"{self.path}: channels are counted from 1")
+    # Written out, because a dataclass would put `path` after the fields of a region.
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        start: float = 0.0,
+        end: float | None = None,
+        channel: int | None = None,
+        seek_table: SeekTable | None = None,
+        *,
+        low: float | None = None,
+        high: float | None = None,
+    ) -> None:
+        require(0 <= start < LATEST, f"{path}: start must be 0 s or later, not {start:g}")
+        require(end is None or start < end < math.inf, f"{path}: end must come after start")
+        require((channel or 0) >= 0, f"{path}: channels are counted from 1")
+        vars(self).update(file=os.fspath(path), start=start, end=end, low=low, high=high)
+        vars(self).update(path=path, channel=channel, seek_table=seek_table)
 
 
 class PastTheEndError(UnreadableAudioError):
@@ -96,6 +110,11 @@ class Decoder:
         """What was wrong with the audio that has been decoded so far."""
         bad_samples = "holds samples that are not numbers; they are read as silence" if self._has_bad_samples else None
         return self._source.problem or bad_samples
+
+    @property
+    def gaps(self) -> Array:
+        """(gaps, 2): the start and end, in seconds, of each stretch that a triggered recorder left out."""
+        return np.array(self._source.gaps, np.float64).reshape(-1, 2) / self.rate
 
     @property
     def mix(self) -> str:

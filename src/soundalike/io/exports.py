@@ -6,26 +6,18 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 from soundalike.errors import require, unknown
-from soundalike.io.audio import Clip, Decoder, write_float_wav
-from soundalike.io.labels import Label
-from soundalike.io.output import check_destination, replacing, spreadsheet_path, spreadsheet_text, write_csv
+from soundalike.io.clips import Audio as Audio
+from soundalike.io.clips import write_clips
+from soundalike.io.output import replacing, spreadsheet_path, spreadsheet_text, write_csv
+from soundalike.regions import Label
 
 FORMATS = ("csv", "raven", "audacity", "clips")
 _OPTIONAL = ("start", "end", "low", "high", "group", "fold", "split")
 
 _SPELT_OUT = "backslashreplace"
 """For a file's name that is not UTF-8, so that the table stays text. `FileFinder` reads that spelling."""
-
-
-class Audio(NamedTuple):
-    """A recording that labels refer to."""
-
-    clip: Clip
-    seconds: float
-    rate: int
 
 
 def export_format(path: str | os.PathLike[str], format: str | None) -> str:
@@ -59,7 +51,9 @@ def export(
     recordings = {file: audio(file) for file in sorted({label.file for label in labels})}
     if format == "raven":
         return [_write_lines(path, _raven_rows(labels, recordings, extra))]
-    return (_write_audacity if format == "audacity" else _write_clips)(labels, recordings, path)
+    if format == "audacity":
+        return _write_audacity(labels, recordings, path)
+    return write_clips([(label, label.label) for label in labels], recordings, path)
 
 
 def _cell(value: object) -> str:
@@ -114,22 +108,3 @@ def _write_audacity(labels: Sequence[Label], recordings: dict[str, Audio], path:
     for file in tracks:
         (path / file).parent.mkdir(parents=True, exist_ok=True)
     return [_write_lines(path / f"{file}.txt", tracks[file]) for file in sorted(tracks)]
-
-
-def _write_clips(labels: Sequence[Label], recordings: dict[str, Audio], folder: Path) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    clips = {}
-    for number, label in enumerate(labels, 1):
-        audio = recordings[label.file]
-        start, end = _span(label, audio)
-        require(start < audio.seconds, f"{label.file}: ends at {audio.seconds:.2f} s, before its label at {start:g} s")
-        words = (
-            re.sub(r"[^\w.]+", "-", text).encode()[:80].decode(errors="ignore")
-            for text in (label.label, Path(label.file).stem)
-        )
-        name = "_".join([f"{number:04d}", *filter(None, words), f"{start:.2f}s.wav"])
-        clips[check_destination(folder / name, audio=True)] = audio.clip, start, end
-    for path, (clip, start, end) in clips.items():
-        with Decoder.of(clip) as decoder, replacing(path, audio=True) as scratch:
-            write_float_wav(scratch, decoder.blocks(start, end), decoder.rate)
-    return list(clips)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -46,6 +46,7 @@ class FfmpegSource:
         self._table = table
         self.reached = 0
         self.problem: str | None = None
+        self.gaps: Sequence[tuple[int, int]] = ()
         self._open()
         frames = self._decode(self._packets())
         first = next(frames, None)

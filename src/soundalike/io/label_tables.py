@@ -3,12 +3,12 @@
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from soundalike.errors import require, unknown
 from soundalike.io.folders import AUDIO_SUFFIXES
 from soundalike.io.tables import Numbers, Row, at_line, find_columns, is_number, pick, plain, read_table
+from soundalike.regions import Label
 
 _USUAL = {
     "file": "file filename filepath path slicefilename beginpath beginfile fname audiofile audiofilename audiopath "
@@ -35,33 +35,6 @@ SPLITS = TRAIN_SPLITS | TEST_SPLITS | VALIDATION_SPLITS
 _RAVEN = {"selection": ["selection"], "offset": ["fileoffsets", "fileoffset"]}
 _RAVEN_OWN = ("selection", "view", "channel", "begin", "end", "fileoffset", "delta")
 _NUMERIC = ("start", "end", "low", "high", "offset")
-
-
-@dataclass(frozen=True)
-class Label:
-    """What a recording, or its stretch from `start` to `end` seconds, holds."""
-
-    file: str
-    """Relative to the folder, with forward slashes."""
-    label: str
-    """Empty for a stretch that was marked but not named."""
-    group: str | None = None
-    """Names what several files were cut from. They never retrieve each other or straddle a split."""
-    fold: str | None = None
-    start: float | None = None
-    end: float | None = None
-    low: float | None = None
-    """The band that was marked, in Hz."""
-    high: float | None = None
-    split: str | None = None
-    """Such as "train" or "test"."""
-    id: int | None = field(default=None, compare=False)
-    """Its number in an index."""
-
-    def __post_init__(self) -> None:
-        require((self.start is None) == (self.end is None), "a time span needs both a start and an end")
-        if self.start is not None and self.end is not None:
-            require(0 <= self.start <= self.end < 1e9, f"{self.start:g} to {self.end:g} s is not a time span")
 
 
 def parse_labels(path: Path, named: Mapping[str, str] | None = None, *, names_only: bool = False) -> dict[int, Label]:
@@ -115,7 +88,7 @@ def _label(record: dict[str, str], number: Numbers, names_only: bool) -> Label:
     low, high = (None if hz is None or hz < 0 else hz for hz in (low, high))  # Audacity writes -1 for no limit
     split = record.get("split", "").casefold() or None
     group, fold = (re.sub(r"^([0-9]+)[.,]0$", r"\1", record.get(role, "")) or None for role in ("group", "fold"))
-    return Label(file, label, group, fold, start, end, low, high, split)
+    return Label(file, label, group, fold, start=start, end=end, low=low, high=high, split=split)
 
 
 def _table_records(

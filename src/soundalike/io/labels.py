@@ -12,8 +12,8 @@ from typing import TypeAlias
 from soundalike.errors import SoundalikeError, require
 from soundalike.io.folders import AUDIO_SUFFIXES, folded
 from soundalike.io.label_tables import SPLITS, parse_labels
-from soundalike.io.label_tables import Label as Label
 from soundalike.io.tables import at_line
+from soundalike.regions import Label
 
 Tables: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 """A label file, a folder of them, or several of either."""

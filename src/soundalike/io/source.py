@@ -1,6 +1,6 @@
 """What a reader of one kind of audio file provides."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -33,6 +33,8 @@ class Source(Protocol):
     reached: int
     """How far decoding has come, in samples from the start."""
     problem: str | None
+    gaps: Sequence[tuple[int, int]]
+    """The first sample of each stretch that the recorder left out, and the one after it. They read as silence."""
 
     def blocks(self, first: int) -> Iterator[Array]:
         """(channels, `BLOCK`) samples in their stored type, from sample `first` on. Only the last is shorter."""

@@ -7,7 +7,7 @@ the file's own size where the header is wrong.
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -101,6 +101,7 @@ class PcmSource:
         self.expected: int | None = self._length
         self.reached = 0
         self.problem: str | None = None
+        self.gaps: Sequence[tuple[int, int]] = ()
 
     def blocks(self, first: int) -> Iterator[Array]:
         frame = self.channels * self._width

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
 from soundalike.graph import Node
 from soundalike.parallel import batches
-from soundalike.similarity.analysis import Analysis
 from soundalike.similarity.method import Method
 
 NO_MATCH = 1e9

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from soundalike.analysis.segments import Heard
 from soundalike.arrays import Array
 from soundalike.dsp.distances import euclidean
 from soundalike.dsp.sequences import true_runs
@@ -14,7 +15,6 @@ from soundalike.features.salient_atoms import describer, factorise
 from soundalike.features.signatures import Hearing, event_vector
 from soundalike.graph import Node
 from soundalike.graph.run import in_blocks, run_whole
-from soundalike.similarity.analysis import Heard
 from soundalike.similarity.events import Event, find_events
 from soundalike.similarity.method import Method, Space
 from soundalike.similarity.scene import VectorSpace

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from soundalike.analysis.segments import Heard
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.io.audio import Clip, write_wav
 from soundalike.io.output import replacing
-from soundalike.similarity.analysis import Heard, as_analysed
+from soundalike.similarity.analysis import as_analysed
 from soundalike.similarity.components import Component, Match, match_atoms, match_events
 from soundalike.similarity.events import SURE, EventSpace
 from soundalike.similarity.method import Method, Space

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
+from soundalike.analysis.segments import Heard
 from soundalike.dsp.stft import stft
 from soundalike.io.audio import Clip
-from soundalike.similarity.analysis import Heard
 from soundalike.similarity.components import Component
 
 if TYPE_CHECKING:

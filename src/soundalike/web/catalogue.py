@@ -9,7 +9,8 @@ from soundalike.errors import SoundalikeError
 from soundalike.index import Index, Recording
 from soundalike.index.recordings import NOT_INDEXED, PARTLY_INDEXED
 from soundalike.io.folders import find_audio
-from soundalike.io.labels import Label, folder_labels
+from soundalike.io.labels import folder_labels
+from soundalike.regions import Label
 from soundalike.web.indexing import Indexing
 from soundalike.workflows.listening import playing_shift
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from soundalike.errors import SoundalikeError
 from soundalike.index import Index, Recording
 from soundalike.io.audio import Clip
+from soundalike.regions import Region
 from soundalike.web.catalogue import Catalogue
 from soundalike.web.indexing import Indexing
 from soundalike.web.routing import NotFoundError
@@ -19,9 +20,9 @@ from soundalike.workflows.listening import playing_shift
 from soundalike.workflows.survey import Survey
 
 if TYPE_CHECKING:
+    from soundalike.recognition.training import Training
     from soundalike.similarity.explanation import Explanation
     from soundalike.workflows.suggestions import Suggestions
-    from soundalike.workflows.training import Training
 
 KEPT_SURVEYS = 3
 
@@ -68,14 +69,14 @@ class Explorer:
         message = message.removeprefix(f"{self.index.folder}: ")
         return message.removeprefix(os.path.join(self.index.folder.absolute(), ""))
 
-    def described(self, segments: Iterable[Any]) -> list[dict[str, Any]]:
-        """Dataclasses with a `file`, a `start` and an `end`, each with its recording's id, site and time."""
+    def described(self, segments: Iterable[Region]) -> list[dict[str, Any]]:
+        """Regions, each with its recording's id, site and time."""
         catalogue, described = self.catalogue, []
         for segment in segments:
             known = catalogue.named(segment.file)
             place = {"site": known.site, "time": known.time_at(segment.start or 0), "shift": playing_shift(known)}
             is_whole = not segment.start and (segment.end is None or segment.end >= known.seconds)
-            described.append({"audio": known.id, **place, "is_whole": is_whole, **vars(segment)})
+            described.append({"audio": known.id, **place, "is_whole": is_whole, **segment.to_dict()})
         return described
 
     def survey(self, method: str | None = None, shift: int = 0, clusters: int = 0) -> tuple[str, Survey]:

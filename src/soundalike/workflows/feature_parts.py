@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from soundalike.analysis.parts import plan
+from soundalike.analysis.segments import ITEMS, PART
 from soundalike.errors import SoundalikeError
 from soundalike.graph import Node
 from soundalike.graph.parts import PartPlan
-from soundalike.index.parts import plan
 from soundalike.io.audio import Clip, Decoder, PastTheEndError, UnreadableAudioError
 from soundalike.io.feature_tables import Piece, encode
 from soundalike.parallel import Progress
-from soundalike.similarity.analysis import ITEMS, PART
 
 OVERLAP = 0.15
 """The most audio before a part, as a share of its length, that may be computed twice."""

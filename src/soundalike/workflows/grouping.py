@@ -11,7 +11,7 @@ from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, unknown
 from soundalike.index import Index
 from soundalike.index.filters import labelled
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 from soundalike.workflows.activity import local_hours
 from soundalike.workflows.survey import Survey
 

@@ -11,18 +11,18 @@ from typing import get_args
 import numpy as np
 import soxr
 
+from soundalike.analysis.segments import SHORTEST, SILENCE, Cutting, Heard
+from soundalike.analysis.ultrasound import FOR_ULTRASOUND, SHIFT
 from soundalike.arrays import Array
 from soundalike.dsp.fourier import fast_size, spectra
 from soundalike.dsp.sonogram import PALETTE, Scale, band_edges, column_powers, in_rows, shades, window_size
 from soundalike.errors import require
 from soundalike.index import Recording
-from soundalike.index.files import Stamp
 from soundalike.io.audio import Clip, Decoder, PastTheEndError
 from soundalike.io.source import BLOCK
+from soundalike.io.stamps import Stamp
 from soundalike.io.wav import float_header
-from soundalike.similarity.analysis import SHORTEST, SILENCE, Cutting, Heard
 from soundalike.similarity.events import Event, find_events
-from soundalike.similarity.ultrasound import FOR_ULTRASOUND, SHIFT
 
 WHOLE_SAMPLES = 2**23
 """A stretch of up to this many samples, 3 minutes at 44.1 kHz, is drawn from all of them; a longer one from probes."""

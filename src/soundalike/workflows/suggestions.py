@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
 from soundalike.errors import require, unknown
 from soundalike.evaluation.classification import ClassificationScores
@@ -12,15 +13,15 @@ from soundalike.evaluation.splits import FOLDS
 from soundalike.graph import Node
 from soundalike.index import Index
 from soundalike.index.filters import by_file
-from soundalike.io.labels import Label
 from soundalike.parallel import Progress, no_progress
+from soundalike.recognition.examples import Learning
+from soundalike.recognition.labelled import clip_of
+from soundalike.recognition.model import Classifier
+from soundalike.recognition.predictions import Prediction
+from soundalike.recognition.training import Training, train_classifier
+from soundalike.regions import Label
 from soundalike.similarity import Method
-from soundalike.similarity.analysis import Analysis
 from soundalike.similarity.collection import Collection
-from soundalike.workflows.corpus import clip_of
-from soundalike.workflows.examples import Learning
-from soundalike.workflows.model import Classifier, Prediction
-from soundalike.workflows.training import Training, train_classifier
 
 SAME_TIME = 0.01
 """A label whose ends are within this many seconds of a segment's is a label of that segment."""

@@ -6,21 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
+from soundalike.analysis.ultrasound import band_name
 from soundalike.arrays import Array
 from soundalike.dsp.layout import Landscape
 from soundalike.errors import require
 from soundalike.index import Index
 from soundalike.index.filters import labelled
 from soundalike.index.hits import Selection
-from soundalike.io.labels import Label
+from soundalike.regions import Label, Region
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection
-from soundalike.similarity.ultrasound import band_name
 
 
 @dataclass(frozen=True)
-class Segment:
-    file: str
+class Segment(Region):
     start: float
     end: float
     shift: int

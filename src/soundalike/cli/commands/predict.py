@@ -29,7 +29,7 @@ def predict(
     """Label files or folders with a model that `train` saved."""
     from soundalike.io.exports import export_format
     from soundalike.io.output import check_destination
-    from soundalike.workflows.predict import predict
+    from soundalike.recognition.predict import predict
 
     if destination and export_format(destination, format) in ("csv", "raven"):
         check_destination(destination)
@@ -38,7 +38,7 @@ def predict(
     output.report_problems(found.problems)
     rows = found.timeline() if timeline else found.rows
     if as_json:
-        output.print_json(map(vars, rows))
+        output.print_json(rows)
     elif rows:
         output.print_fields(rows, probability=".3f", label="", start=".2f", end=".2f", file="")
     else:

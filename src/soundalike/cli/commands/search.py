@@ -72,7 +72,7 @@ def search(
     if not hits:
         output.notice(_why_no_hits(bool(where), choices))
     if as_json and reasons:
-        output.print_json({**vars(hit), "explanation": reason} for hit, reason in zip(hits, reasons, strict=True))
+        output.print_json({**hit.to_dict(), "explanation": reason} for hit, reason in zip(hits, reasons, strict=True))
     elif as_json:
         output.print_json(count_hits(hits) if counts else hits)
     elif hits and counts:

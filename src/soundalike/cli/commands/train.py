@@ -43,8 +43,8 @@ MATRIX_LIMIT = 30
 @options.as_json
 def train(folder: Path, destination: Path, index_path: Path | None, as_json: bool, **choices: Any) -> None:
     """Learn a folder's labels, then test and save the model."""
-    from soundalike.workflows.model import check_model_destination
-    from soundalike.workflows.train import train
+    from soundalike.recognition.model import check_model_destination
+    from soundalike.recognition.train import train
 
     check_model_destination(destination)
     with progress_bar("Analysing") as progress:

@@ -7,9 +7,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
+from soundalike.analysis.segments import SEGMENT
 from soundalike.dsp.sonogram import Scale
 from soundalike.io.audio import measured
-from soundalike.similarity.analysis import SEGMENT, as_analysed
+from soundalike.similarity.analysis import as_analysed
 from soundalike.web.catalogue import as_listed
 from soundalike.web.explorer import Explorer
 from soundalike.web.routing import raw_route, route

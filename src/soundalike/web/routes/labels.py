@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from soundalike.errors import require
-from soundalike.io.labels import Label
+from soundalike.regions import Label
 from soundalike.web.downloads import exported
 from soundalike.web.explorer import Explorer
 from soundalike.web.routing import route

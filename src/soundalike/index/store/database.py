@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import RLock
 
+from soundalike.analysis.segments import SEGMENT
 from soundalike.errors import SoundalikeError, require
-from soundalike.similarity.analysis import SEGMENT
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"SNDA")

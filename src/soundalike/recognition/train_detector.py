@@ -10,24 +10,24 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from soundalike.analysis.parts import Part
+from soundalike.analysis.runner import by_recording
+from soundalike.analysis.segments import PART
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.evaluation.detection import DetectionScores, are_real, detection_scores
 from soundalike.evaluation.splits import WITHIN_RECORDINGS, given_splits, numbered
 from soundalike.features.event_frames import BANDS, event_frames
 from soundalike.graph import Node
-from soundalike.index.by_recording import by_recording
-from soundalike.index.parts import Part
 from soundalike.io.audio import Clip
-from soundalike.io.labels import Label
 from soundalike.parallel import Progress, in_processes, no_progress
-from soundalike.similarity.analysis import PART
-from soundalike.workflows.bandwidth import event_band, header
-from soundalike.workflows.corpus import clip_of, source_groups
-from soundalike.workflows.detector import Detector, part_frames
-from soundalike.workflows.model import Prediction
-from soundalike.workflows.predict import detect
-from soundalike.workflows.training import Training, with_first_problem
+from soundalike.recognition.bandwidth import event_band, header
+from soundalike.recognition.detector import Detector, part_frames
+from soundalike.recognition.labelled import clip_of, source_groups
+from soundalike.recognition.predict import detect
+from soundalike.recognition.predictions import Prediction
+from soundalike.recognition.training import Training, with_first_problem
+from soundalike.regions import Label
 
 CLASS_LIMIT = 200
 

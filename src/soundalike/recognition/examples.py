@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
 from soundalike.dsp.kernel_ridge import FUSIONS, KernelMachine
 from soundalike.errors import require
@@ -15,10 +16,9 @@ from soundalike.evaluation.classification import ClassificationScores, classific
 from soundalike.evaluation.splits import WITHIN_RECORDINGS, Splits, given_splits, grouped_folds, numbered
 from soundalike.features.signatures import EVENT_PREFIX, survives_cutoff
 from soundalike.graph import Node
-from soundalike.io.labels import Label
-from soundalike.similarity.analysis import Analysis
-from soundalike.workflows.corpus import overlap_groups, place_of, source_groups
-from soundalike.workflows.model import Classifier, Head, items_of
+from soundalike.recognition.labelled import overlap_groups, place_of, source_groups
+from soundalike.recognition.model import Classifier, Head, items_of
+from soundalike.regions import Label
 
 CLASS_LIMIT = 1000
 

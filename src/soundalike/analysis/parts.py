@@ -6,13 +6,13 @@ from dataclasses import replace
 from threading import Event
 from typing import NamedTuple
 
+from soundalike.analysis.segments import PART, Analysis, Cutting, analyse_part
 from soundalike.errors import SoundalikeError
 from soundalike.graph import Node
 from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
 from soundalike.io.metadata import Metadata, read_metadata
 from soundalike.io.source import UnreachableAudioError
 from soundalike.parallel import check_stop
-from soundalike.similarity.analysis import PART, Analysis, Cutting, analyse_part
 
 SMALL = 2**21
 """A file of fewer bytes is one part, without being opened to find its length."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Generic, TypeVar
 
+from soundalike.analysis.segments import Analysis
 from soundalike.errors import SoundalikeError
 from soundalike.evaluation.classification import ClassificationScores
-from soundalike.io.labels import Label
-from soundalike.similarity.analysis import Analysis
-from soundalike.workflows.examples import Examples, Learning
-from soundalike.workflows.model import Classifier, Model
+from soundalike.recognition.examples import Examples, Learning
+from soundalike.recognition.model import Classifier, Model
+from soundalike.regions import Label
 
 Trained = TypeVar("Trained", bound=Model, covariant=True)
 Scored = TypeVar("Scored", covariant=True)

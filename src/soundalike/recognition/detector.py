@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from soundalike.analysis.parts import Part
+from soundalike.analysis.segments import PART
 from soundalike.arrays import Array
 from soundalike.dsp.ensemble import Ensemble
 from soundalike.dsp.sequences import true_runs
@@ -13,10 +15,8 @@ from soundalike.dsp.smoothing import smooth_activity
 from soundalike.features.event_frames import BACKGROUND_SECONDS
 from soundalike.graph import Node
 from soundalike.graph.run import run_whole
-from soundalike.index.parts import Part
 from soundalike.io.audio import Decoder, PastTheEndError, UnreadableAudioError
-from soundalike.similarity.analysis import PART
-from soundalike.workflows.model import Model
+from soundalike.recognition.model import Model
 
 EVIDENCE = 0.5
 """What one row's evidence counts for. Neighbouring rows hear much the same audio."""

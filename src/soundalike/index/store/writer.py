@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
 
-from soundalike.index.files import Stamp
-from soundalike.index.parts import Outcome, Part
-from soundalike.index.store import Store
+from soundalike.analysis.parts import Outcome, Part
+from soundalike.analysis.segments import verdict
+from soundalike.index.store.reader import Store
 from soundalike.io.deployments import Deployment
-from soundalike.similarity.analysis import verdict
+from soundalike.io.stamps import Stamp
 
 
 class Writer(Store):

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from soundalike.analysis.parts import Part, plan
+from soundalike.analysis.segments import ITEMS, Cutting
 from soundalike.graph import Node
-from soundalike.index.files import Stamp
-from soundalike.index.parts import Part, plan
 from soundalike.io.audio import Clip
+from soundalike.io.stamps import Stamp
 from soundalike.parallel import Progress, in_processes, one_thread
-from soundalike.similarity.analysis import ITEMS, Cutting
 
 Key = TypeVar("Key")
 Done = TypeVar("Done")

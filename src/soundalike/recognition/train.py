@@ -15,14 +15,15 @@ from soundalike.features.signatures import BAND, scene_vector
 from soundalike.index import Index
 from soundalike.io.audio import Clip
 from soundalike.io.folders import find_audio
-from soundalike.io.labels import LABELS_FILE, Label, Tables, listed_files, read_labels
+from soundalike.io.labels import LABELS_FILE, Tables, listed_files, read_labels
 from soundalike.parallel import Progress, no_progress
+from soundalike.recognition.bandwidth import common_top, rate_for
+from soundalike.recognition.examples import Learning
+from soundalike.recognition.labelled import chosen_labels, clip_of
+from soundalike.recognition.model import Model
+from soundalike.recognition.training import Training, train_classifier
+from soundalike.regions import Label
 from soundalike.wording import counted
-from soundalike.workflows.bandwidth import common_top, rate_for
-from soundalike.workflows.corpus import chosen_labels, clip_of
-from soundalike.workflows.examples import Learning
-from soundalike.workflows.model import Model
-from soundalike.workflows.training import Training, train_classifier
 
 TASKS = ("classify", "detect")
 
@@ -67,7 +68,7 @@ def train(
         has_events = any(label.start is not None and label.id is None for label in chosen)
         training: Training[Model, Any]
         if task == "detect" or (task is None and has_events):
-            from soundalike.workflows.train_detector import train_detector
+            from soundalike.recognition.train_detector import train_detector
 
             is_plain = not features and not vote and fusion == FUSIONS[0]
             require(is_plain, "spans train a detector, which takes no features, fusion or vote; add --task classify")

@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
 from soundalike.dsp.calibration import log_softmax
 from soundalike.dsp.kernel_ridge import KernelMachine
@@ -18,20 +19,8 @@ from soundalike.features.saved_models import saved_nodes
 from soundalike.graph import Node
 from soundalike.io.model_file import ARRAYS, MANIFEST, ModelFile, write_model
 from soundalike.io.output import check_destination, replacing
-from soundalike.similarity.analysis import Analysis
 
 VERSION = 1
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """The label of a file, or of its stretch from `start` to `end` seconds."""
-
-    file: str
-    start: float
-    end: float
-    label: str
-    probability: float
 
 
 @dataclass(frozen=True)
@@ -83,7 +72,7 @@ def check_model_destination(path: str | os.PathLike[str]) -> Path:
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """The classifier or detector that `train` saved."""
-    from soundalike.workflows.detector import Detector
+    from soundalike.recognition.detector import Detector
 
     saved, kinds = ModelFile(path), {kind.task: kind for kind in (Classifier, Detector)}
     require("task" in saved.details, f"{path}: was not made by `train`; use it as the feature learned(model=...)")

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
 from soundalike.graph import Node
-from soundalike.index.database import Database
-from soundalike.index.files import Stamp
 from soundalike.index.recordings import PARTLY_INDEXED, Recording
+from soundalike.index.store.database import Database
 from soundalike.io.deployments import Deployment, Deployments
 from soundalike.io.metadata import Metadata
 from soundalike.io.seeking import SeekTable
-from soundalike.similarity.analysis import Analysis
+from soundalike.io.stamps import Stamp
 
 
 class Settings(NamedTuple):

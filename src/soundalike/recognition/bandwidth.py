@@ -12,8 +12,8 @@ from soundalike.dsp.stft import stft
 from soundalike.features.listening_band import PASSBAND
 from soundalike.features.signatures import BAND
 from soundalike.io.audio import Clip, Decoder, UnreadableAudioError, read
-from soundalike.io.labels import Label
-from soundalike.workflows.corpus import clip_of
+from soundalike.recognition.labelled import clip_of
+from soundalike.regions import Label
 
 STEP = 500
 """Width in Hz of the bands in which an event is looked for."""

@@ -1,0 +1,1 @@
+"""Recordings cut into parts and segments, and the one runner that works through them."""

@@ -1,0 +1,1 @@
+"""The index file. All SQL is here."""

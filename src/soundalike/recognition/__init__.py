@@ -1,0 +1,1 @@
+"""Learning to name sounds: the classifier and the detector, their training and their use."""
