@@ -11,9 +11,9 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
 from soundalike import learn
-from soundalike.dsp.lasso import lasso
-from soundalike.dsp.plca import state_posteriors
 from soundalike.errors import SoundalikeError
+from soundalike.learn.solvers.lasso import lasso
+from soundalike.learn.solvers.plca import state_posteriors
 from soundalike.learn.supervised_nmf import atom_gradient
 
 

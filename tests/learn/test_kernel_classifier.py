@@ -5,10 +5,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
 from soundalike import learn
-from soundalike.dsp.calibration import fit_scales, log_softmax
-from soundalike.dsp.kernel_ridge import fit_exactly
-from soundalike.dsp.smoothing import smooth_activity, smooth_labels
 from soundalike.evaluation.classification import calibration_error
+from soundalike.learn.solvers.calibration import fit_scales, log_softmax
+from soundalike.learn.solvers.kernel_ridge import fit_exactly
+from soundalike.learn.solvers.smoothing import smooth_activity, smooth_labels
 
 VIEWS = ["signal"] * 20 + ["noise"] * 20
 

@@ -6,9 +6,9 @@ from sounds import noise, tone, write
 
 from soundalike import Index
 from soundalike.dsp.distances import euclidean
-from soundalike.dsp.layout import Landscape
-from soundalike.dsp.tsne import tsne
 from soundalike.index import Filter
+from soundalike.learn.solvers.layout import Landscape
+from soundalike.learn.solvers.tsne import tsne
 from soundalike.regions import Label
 from soundalike.workflows.activity import Calendar, Hour
 from soundalike.workflows.grouping import group

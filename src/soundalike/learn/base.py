@@ -11,9 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from soundalike.arrays import Array
-from soundalike.dsp.calibration import log_softmax
 from soundalike.dsp.devices import torch_device
 from soundalike.errors import SoundalikeError, require
+from soundalike.learn.solvers.calibration import log_softmax
 
 FLOATS = [np.float64, np.float32]
 

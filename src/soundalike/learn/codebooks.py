@@ -8,10 +8,10 @@ from sklearn.preprocessing import normalize
 
 from soundalike.arrays import Array
 from soundalike.dsp.clustering import nearest_centres, spread_out
-from soundalike.dsp.lasso import lasso, learn_atoms
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner, Learner
 from soundalike.learn.preparation import sample_frames, scaling, standardised
+from soundalike.learn.solvers.lasso import lasso, learn_atoms
 
 
 class SphericalKMeans(Learner):

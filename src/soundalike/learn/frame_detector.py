@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from soundalike.arrays import Array
-from soundalike.dsp.ensemble import Ensemble
 from soundalike.learn.preparation import scaling, standardised
+from soundalike.learn.solvers.ensemble import Ensemble
 
 MEMBERS = 3
 UNITS = 96

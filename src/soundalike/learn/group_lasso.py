@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.calibration import log_softmax
-from soundalike.dsp.lasso import accelerated
 from soundalike.errors import require
 from soundalike.learn.base import Predicting
 from soundalike.learn.selection import Selector
+from soundalike.learn.solvers.calibration import log_softmax
+from soundalike.learn.solvers.lasso import accelerated
 
 
 class GroupLasso(Predicting, Selector):

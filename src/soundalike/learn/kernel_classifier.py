@@ -9,10 +9,17 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_consistent_length
 
 from soundalike.arrays import Array
-from soundalike.dsp.calibration import fit_scales
-from soundalike.dsp.kernel_ridge import FUSIONS, RIDGES, KernelMachine, fit_exactly, fit_through_anchors, kernel
 from soundalike.errors import require, unknown
 from soundalike.learn.base import Checked, Predicting
+from soundalike.learn.solvers.calibration import fit_scales
+from soundalike.learn.solvers.kernel_ridge import (
+    FUSIONS,
+    RIDGES,
+    KernelMachine,
+    fit_exactly,
+    fit_through_anchors,
+    kernel,
+)
 from soundalike.similarity.vectors import Scaling
 
 

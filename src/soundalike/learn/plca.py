@@ -9,12 +9,12 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.dsp import nmf
 from soundalike.dsp.nmf.solver import scaled
-from soundalike.dsp.plca import first_templates, plca_updates, shifted
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner
 from soundalike.learn.factorisation import AtomLearner
 from soundalike.learn.pooled import summarise
 from soundalike.learn.preparation import mean_level, sample_stretches
+from soundalike.learn.solvers.plca import first_templates, plca_updates, shifted
 
 
 class PLCA(AtomLearner):

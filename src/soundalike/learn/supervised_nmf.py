@@ -9,11 +9,11 @@ from sklearn.utils.validation import check_consistent_length
 
 from soundalike.arrays import Array
 from soundalike.dsp import nmf
-from soundalike.dsp.calibration import log_softmax
 from soundalike.errors import require
 from soundalike.learn.base import Predicting
 from soundalike.learn.factorisation import AtomLearner
 from soundalike.learn.preparation import mean_level, scaling
+from soundalike.learn.solvers.calibration import log_softmax
 from soundalike.parallel import batches
 
 DAMPING = 0.01

@@ -9,13 +9,13 @@ import numpy as np
 from soundalike.analysis.parts import Part
 from soundalike.analysis.segments import PART
 from soundalike.arrays import Array
-from soundalike.dsp.ensemble import Ensemble
 from soundalike.dsp.sequences import true_runs
-from soundalike.dsp.smoothing import smooth_activity
 from soundalike.features.event_frames import BACKGROUND_SECONDS
 from soundalike.graph import Node
 from soundalike.graph.run import run_whole
 from soundalike.io.audio import Decoder, PastTheEndError, UnreadableAudioError
+from soundalike.learn.solvers.ensemble import Ensemble
+from soundalike.learn.solvers.smoothing import smooth_activity
 from soundalike.recognition.model import Model
 
 EVIDENCE = 0.5

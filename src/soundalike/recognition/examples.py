@@ -10,12 +10,12 @@ import numpy as np
 
 from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
-from soundalike.dsp.kernel_ridge import FUSIONS, KernelMachine
 from soundalike.errors import require
 from soundalike.evaluation.classification import ClassificationScores, classification_scores
 from soundalike.evaluation.splits import WITHIN_RECORDINGS, Splits, given_splits, grouped_folds, numbered
 from soundalike.features.signatures import EVENT_PREFIX, survives_cutoff
 from soundalike.graph import Node
+from soundalike.learn.solvers.kernel_ridge import FUSIONS, KernelMachine
 from soundalike.recognition.labelled import overlap_groups, place_of, source_groups
 from soundalike.recognition.model import Classifier, Head, items_of
 from soundalike.regions import Label

@@ -12,13 +12,13 @@ import numpy as np
 
 from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
-from soundalike.dsp.calibration import log_softmax
-from soundalike.dsp.kernel_ridge import KernelMachine
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.saved_models import saved_nodes
 from soundalike.graph import Node
 from soundalike.io.model_file import ARRAYS, MANIFEST, ModelFile, write_model
 from soundalike.io.output import check_destination, replacing
+from soundalike.learn.solvers.calibration import log_softmax
+from soundalike.learn.solvers.kernel_ridge import KernelMachine
 
 VERSION = 1
 

@@ -11,11 +11,11 @@ from soundalike.analysis.parts import Outcome, Part, failed, run_part
 from soundalike.analysis.runner import by_recording
 from soundalike.analysis.segments import ITEMS, Analysis, Cutting
 from soundalike.analysis.ultrasound import band_name
-from soundalike.dsp.smoothing import smooth_labels
 from soundalike.errors import SoundalikeError, require
 from soundalike.io import exports
 from soundalike.io.audio import Clip
 from soundalike.io.folders import Inputs, find_inputs
+from soundalike.learn.solvers.smoothing import smooth_labels
 from soundalike.parallel import Progress, no_progress
 from soundalike.recognition.detector import Detector, Found, Run, detect_part
 from soundalike.recognition.model import Classifier, Model, items_of

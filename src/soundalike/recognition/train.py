@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from soundalike.dsp.kernel_ridge import FUSIONS
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.evaluation.splits import FOLDS
 from soundalike.features.event_shape import WIDE_BAND, fine_spectrum, time_course, voters
@@ -16,6 +15,7 @@ from soundalike.index import Index
 from soundalike.io.audio import Clip
 from soundalike.io.folders import find_audio
 from soundalike.io.labels import LABELS_FILE, Tables, listed_files, read_labels
+from soundalike.learn.solvers.kernel_ridge import FUSIONS
 from soundalike.parallel import Progress, no_progress
 from soundalike.recognition.bandwidth import common_top, rate_for
 from soundalike.recognition.examples import Learning

@@ -8,11 +8,11 @@ import numpy as np
 
 from soundalike.analysis.ultrasound import band_name
 from soundalike.arrays import Array
-from soundalike.dsp.layout import Landscape
 from soundalike.errors import require
 from soundalike.index import Index
 from soundalike.index.filters import labelled
 from soundalike.index.hits import Selection
+from soundalike.learn.solvers.layout import Landscape
 from soundalike.regions import Label, Region
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection

@@ -9,7 +9,7 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.distances import euclidean
-from soundalike.dsp.tsne import tsne
+from soundalike.learn.solvers.tsne import tsne
 from soundalike.parallel import batches, in_threads, one_thread
 
 LANDMARKS = 1000

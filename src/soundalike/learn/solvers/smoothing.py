@@ -3,7 +3,7 @@
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.plca import state_posteriors
+from soundalike.learn.solvers.plca import state_posteriors
 
 STICKIEST = 10.0
 """The highest odds of a label staying, against its turning into any one other. A lone segment survives between two

@@ -1,0 +1,1 @@
+"""The arithmetic behind the estimators, on plain arrays."""
