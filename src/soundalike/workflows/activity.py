@@ -11,6 +11,7 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.index import Filter, Hit, Index
 from soundalike.index.filters import local_times
+from soundalike.regions import place
 from soundalike.similarity.collection import Collection
 from soundalike.workflows.survey import Segment, segments_at
 
@@ -28,24 +29,29 @@ class Hour:
 class Calendar:
     """When some `hits` occur, or else the segments that pass the filter `where`.
 
-    They are set beside all that was recorded in that filter's places and times.
+    They are set beside all that was recorded in that filter's places and times. A segment that is indexed both as
+    audible sound and as ultrasound counts once.
     """
 
     def __init__(self, index: Index, hits: Sequence[Hit] | None = None, where: Filter | None = None) -> None:
         self._collection = index.sketch()
-        self._hours = local_hours(index, self._collection)
-        require(self._hours.max() >= 0, "no recording has a time, in its metadata or its name")
-        self._is_counted = index.allowed(self._collection, where and replace(where, label=())) & (self._hours >= 0)
-        if hits is None:
-            self._positions = np.flatnonzero(index.allowed(self._collection, where) & self._is_counted)
-            self._matched = self._hours[self._positions]
+        hours = local_hours(index, self._collection)
+        require(hours.max() >= 0, "no recording has a time, in its metadata or its name")
+        places_and_times = where and replace(where, label=())
+        is_recorded = index.allowed(self._collection, places_and_times) & (hours >= 0)
+        self._recorded = hours[_each_span_once(self._collection, is_recorded)]
+        self._hits = None if hits is None else _first_of_each_span(hits)
+        if self._hits is None:
+            is_match = index.allowed(self._collection, where) & is_recorded
+            self._positions = _each_span_once(self._collection, is_match)
+            self._matched = hours[self._positions]
         else:
-            self._matched = np.array([24 * hit.time.toordinal() + hit.time.hour for hit in hits if hit.time], int)
-        self._hits = None if hits is None else [hit for hit in hits if hit.time]
+            times = [hit.time for hit in self._hits if hit.time]
+            self._matched = np.array([24 * time.toordinal() + time.hour for time in times], int)
 
     def hours(self) -> list[Hour]:
         """In order of time."""
-        recorded, counts = np.unique(self._hours[self._is_counted], return_counts=True)
+        recorded, counts = np.unique(self._recorded, return_counts=True)
         matches = Counter(self._matched.tolist())
         return [
             Hour(date.fromordinal(hour // 24), hour % 24, count, matches[hour])
@@ -63,6 +69,23 @@ class Calendar:
         if self._hits is None:
             return segments_at(self._collection, self._positions[chosen])
         return [self._hits[at] for at in chosen]
+
+
+def _each_span_once(collection: Collection, is_wanted: Array) -> Array:
+    """The positions of the wanted segments, less any with the same recording and start as the one before."""
+    positions = np.flatnonzero(is_wanted)
+    is_new_recording = np.diff(collection.recordings[positions], prepend=-1) != 0
+    is_new_start = np.diff(collection.spans[positions, 0], prepend=-1) != 0
+    return np.asarray(positions[is_new_recording | is_new_start])
+
+
+def _first_of_each_span(hits: Sequence[Hit]) -> list[Hit]:
+    """Hits with no time are left out."""
+    first: dict[tuple[str, float], Hit] = {}
+    for hit in hits:
+        if hit.time:
+            first.setdefault(place(hit), hit)
+    return list(first.values())
 
 
 def local_hours(index: Index, collection: Collection) -> Array:

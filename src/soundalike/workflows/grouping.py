@@ -1,7 +1,7 @@
 """Sort a survey's segments into named groups: by cluster, label, folder, site or hour of the day."""
 
 import posixpath
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,8 +10,8 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, unknown
 from soundalike.index import Index
-from soundalike.index.filters import labelled
 from soundalike.regions import Label
+from soundalike.similarity.collection import Collection
 from soundalike.workflows.activity import local_hours
 from soundalike.workflows.survey import Survey
 
@@ -25,42 +25,60 @@ class Groups:
     """Each segment's position in `names`, or -1 if it is in no group."""
 
 
-def known_labels(index: Index) -> list[Label]:
-    """The index's labels, or else the folder's own, or else none."""
-    try:
-        return index.labels.known()
-    except SoundalikeError:
-        return []
-
-
 def group(index: Index, survey: Survey, by: str) -> Groups:
     """The groups of one of `GROUPINGS`. A segment with several labels counts for the rarest."""
     collection = survey.collection
     if by == "cluster":
-        return Groups([f"Cluster {number}" for number in survey.membership[survey.typical]], survey.membership - 1)
+        names = [f"Cluster {number}" for number in survey.membership[survey.typical]]
+        return Groups(names, survey.membership - 1)
     if by == "hour":
+        names = [f"{hour:02d}:00" for hour in range(24)]
         hours = local_hours(index, collection)
-        return Groups([f"{hour:02d}:00" for hour in range(24)], np.where(hours < 0, -1, hours % 24))
+        return Groups(names, np.where(hours < 0, -1, hours % 24))
     if by == "folder":
-        shared = posixpath.commonpath([posixpath.dirname(file) for file in collection.files])
-        below = [posixpath.dirname(file)[len(shared) :].lstrip("/") for file in collection.files]
-        return _of_files([each.partition("/")[0] or shared for each in below], collection.recordings)
+        return _of_files(_subfolders(collection.files), collection.recordings)
     if by == "site":
         known = index.recordings()
         sites = [known[file].site if file in known else None for file in collection.files]
         return _of_files(sites, collection.recordings)
-    if by != "label":
-        raise unknown("grouping", by, GROUPINGS)
-    by_name = defaultdict(list)
-    for label in known_labels(index):
-        by_name[label.label].append(label)
-    names, values = sorted(filter(None, by_name)), np.full(len(collection.spans), -1)
-    for position, name in sorted(enumerate(names), key=lambda pair: -len(by_name[pair[1]])):
-        values[labelled(collection, by_name[name])] = position
+    if by == "label":
+        return _of_labels(_known_labels(index), collection)
+    raise unknown("grouping", by, GROUPINGS)
+
+
+def _known_labels(index: Index) -> list[Label]:
+    """The index's named labels, or else the folder's own, or else none."""
+    try:
+        return [label for label in index.labels.known() if label.label and label.present]
+    except SoundalikeError:
+        return []
+
+
+def _of_labels(labels: Sequence[Label], collection: Collection) -> Groups:
+    counts = Counter(label.label for label in labels)
+    names = sorted(counts)
+    positions = {name: position for position, name in enumerate(names)}
+    segments_of = dict(zip(collection.files, collection.slices(), strict=True))
+    values = np.full(len(collection.spans), -1)
+    rarest_last = sorted(labels, key=lambda label: (-counts[label.label], label.label))
+    for label in rarest_last:
+        if label.file in segments_of:
+            segments = segments_of[label.file]
+            is_overlapped = label.overlaps_spans(collection.spans[segments])
+            values[segments][is_overlapped] = positions[label.label]
     return Groups(names, values)
+
+
+def _subfolders(files: Sequence[str]) -> list[str]:
+    """Each file's folder, at the first level at which the files' folders differ."""
+    folders = [posixpath.dirname(file) for file in files]
+    shared = posixpath.commonpath(folders)
+    below = [folder.removeprefix(shared).lstrip("/") for folder in folders]
+    return [folder.partition("/")[0] or shared for folder in below]
 
 
 def _of_files(each_file: Sequence[str | None], recordings: Array) -> Groups:
     names = sorted(set(filter(None, each_file)))
     positions: dict[str | None, int] = {name: position for position, name in enumerate(names)}
-    return Groups(names, np.array([positions.get(name, -1) for name in each_file])[recordings])
+    of_each_file = np.array([positions.get(name, -1) for name in each_file])
+    return Groups(names, of_each_file[recordings])

@@ -1,30 +1,39 @@
 """Train on the labels in an index, and suggest a label for each of its segments from the stored signatures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from soundalike.analysis.segments import Analysis
+from soundalike.analysis.ultrasound import AUDIBLE
 from soundalike.arrays import Array
 from soundalike.errors import require, unknown
 from soundalike.evaluation.classification import ClassificationScores
 from soundalike.evaluation.splits import FOLDS
 from soundalike.graph import Node
 from soundalike.index import Index
-from soundalike.index.filters import by_file
 from soundalike.parallel import Progress, no_progress
 from soundalike.recognition.examples import Learning
 from soundalike.recognition.labelled import clip_of
 from soundalike.recognition.model import Classifier
-from soundalike.recognition.predictions import Prediction
 from soundalike.recognition.training import Training, train_classifier
-from soundalike.regions import Label
+from soundalike.regions import Label, by_file
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection
+from soundalike.workflows.survey import Segment, segments_at
 
 SAME_TIME = 0.01
 """A label whose ends are within this many seconds of a segment's is a label of that segment."""
+
+ULTRASOUND = 20_000
+"""Where human hearing ends, in Hz."""
+
+
+@dataclass(frozen=True)
+class Suggestion(Segment):
+    label: str
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -34,34 +43,39 @@ class Suggestions:
     collection: Collection
     classes: list[str]
     choices: Array
-    """Positions in `classes`, or -1 where no example shares the segment's band shift."""
+    """Positions in `classes`, or -1 where no example shares the segment's time expansion."""
     probabilities: Array
     is_labelled: Array
     """Whether the segment has a label already."""
 
-    def least_certain(self, k: int = 20) -> list[Prediction]:
+    def given(self, labels: Sequence[Label]) -> "Suggestions":
+        """The same suggestions, now that these are the labels."""
+        return replace(self, is_labelled=_is_labelled(self.collection, labels))
+
+    def least_certain(self, k: int = 20) -> list[Suggestion]:
         """The unlabelled segments from whose labels the classifier would learn most."""
         return self._first(self.probabilities, self.choices >= 0, k)
 
-    def most_certain(self, k: int = 20, label: str | None = None) -> list[Prediction]:
+    def most_certain(self, k: int = 20, label: str | None = None) -> list[Suggestion]:
         """The unlabelled segments that are likeliest to be right, of all labels or of one."""
         if label is not None and label not in self.classes:
             raise unknown("label", label, self.classes)
         wanted = self.choices >= 0 if label is None else self.choices == self.classes.index(label)
         return self._first(-self.probabilities, wanted, k)
 
-    def predictions(self, segments: Iterable[int]) -> list[Prediction]:
+    def predictions(self, segments: Iterable[int]) -> list[Suggestion]:
         """The suggestions for those of some segments that have one."""
-        found, whole = [], self.collection
-        for at in segments:
-            if self.choices[at] >= 0:
-                file, (start, end) = whole.files[whole.recordings[at]], whole.spans[at].tolist()
-                found.append(Prediction(file, start, end, self.classes[self.choices[at]], self.probabilities.item(at)))
+        positions = np.array([at for at in segments if self.choices[at] >= 0], int)
+        found = []
+        for at, segment in zip(positions, segments_at(self.collection, positions), strict=True):
+            name = self.classes[self.choices[at]]
+            found.append(Suggestion(**vars(segment), label=name, probability=self.probabilities.item(at)))
         return found
 
-    def _first(self, order: Array, wanted: Array, k: int) -> list[Prediction]:
+    def _first(self, order: Array, wanted: Array, k: int) -> list[Suggestion]:
         candidates = np.flatnonzero(wanted & ~self.is_labelled)
-        return self.predictions(candidates[np.argsort(order[candidates], kind="stable")[: max(0, k)]])
+        ranked = candidates[np.argsort(order[candidates], kind="stable")]
+        return self.predictions(ranked[: max(0, k)])
 
 
 def train_on_index(
@@ -74,9 +88,10 @@ def train_on_index(
     node = chosen.signature
     require(node.clock.rows == 1, f"a classifier needs one vector for each segment, which {chosen.name} does not give")
     found = _stored(index.collection(chosen), labels, node)
-    lacking, channel = [label for label in labels if label not in found], index.store.settings().channel
-    computed = index.analyses([clip_of(label) for label in lacking], [node], jobs, progress, channel or None)
-    found |= {label: computed[clip_of(label)] for label in lacking}
+    lacking = {label: clip_of(label) for label in labels if label not in found}
+    channel = index.store.settings().channel or None
+    computed = index.analyses(list(lacking.values()), [node], jobs, progress, channel)
+    found |= {label: computed[clip] for label, clip in lacking.items()}
     # New labels have no fold, and every label should teach.
     analysed = [(replace(label, fold=None, split=None), found[label]) for label in labels]
     return train_classifier(analysed, Learning([node]), FOLDS)
@@ -87,28 +102,56 @@ def suggest(index: Index, model: Classifier) -> Suggestions:
     methods = [each for each in index.methods if [each.signature] == model.nodes]
     require(methods, f"{index.folder}: its index lacks this model's features; use `predict`")
     collection = index.collection(methods[0])
-    found = model.probabilities(collection.signatures, collection.shifts)
-    choices = np.where(found.any(axis=1), found.argmax(axis=1), -1)
-    is_labelled = np.zeros(len(choices), bool)
-    for own, labels in by_file(collection, [label for label in index.labels.all() if label.label]):
-        starts, ends = collection.spans[own].T
-        for clip in map(clip_of, labels):
-            end = np.inf if clip.end is None else clip.end
-            shared = np.minimum(ends, end) - np.maximum(starts, clip.start)
-            is_labelled[own] |= shared >= 0.5 * np.minimum(ends - starts, end - clip.start)
-    return Suggestions(collection, model.classes, choices, found.max(axis=1), is_labelled)
+    probabilities = model.probabilities(collection.signatures, collection.shifts)
+    choices = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
+    is_labelled = _is_labelled(collection, index.labels.all())
+    return Suggestions(collection, model.classes, choices, probabilities.max(axis=1), is_labelled)
+
+
+def is_indexed_twice(spans: Array, expansions: Array) -> Array:
+    """Whether each of one recording's segments is there both as audible sound and as ultrasound."""
+    starts = spans[:, 0]
+    return np.isin(starts, starts[expansions == 1]) & np.isin(starts, starts[expansions > 1])
+
+
+def _segments_in_band(collection: Collection, labels: Sequence[Label]) -> Iterator[tuple[Label, Array]]:
+    """Each label, with the positions of its recording's segments. Its band chooses between those indexed twice."""
+    labels_of = by_file(labels)
+    for file, own in zip(collection.files, collection.slices(), strict=True):
+        if file not in labels_of:
+            continue
+        expansions = collection.shifts[own]
+        is_twice = is_indexed_twice(collection.spans[own], expansions)
+        for label in labels_of[file]:
+            low, high = label.band
+            is_audible = low < AUDIBLE
+            is_ultrasound = not is_audible or high > ULTRASOUND
+            is_in_band = np.where(expansions == 1, is_audible, is_ultrasound)
+            yield label, own.start + np.flatnonzero(is_in_band | ~is_twice)
+
+
+def _is_labelled(collection: Collection, labels: Sequence[Label]) -> Array:
+    """Whether each segment holds half of a named label, or lies half inside one."""
+    is_labelled = np.zeros(len(collection.spans), bool)
+    named = [label for label in labels if label.label]
+    for label, positions in _segments_in_band(collection, named):
+        spans = collection.spans[positions]
+        shorter = np.minimum(spans[:, 1] - spans[:, 0], label.seconds)
+        is_half_shared = label.shared_seconds(spans) >= shorter / 2
+        is_labelled[positions] |= label.overlaps_spans(spans) & is_half_shared
+    return is_labelled
 
 
 def _stored(collection: Collection, labels: Sequence[Label], node: Node) -> dict[Label, Analysis]:
-    """The stored signatures of those labels that are of one segment, or of a whole file."""
+    """The stored signatures of those labels that are of one segment, or of a whole file, at one time expansion."""
     found = {}
-    for own, of_file in by_file(collection, labels):
-        spans, signatures, shifts = collection.spans[own], collection.signatures[own], collection.shifts[own]
-        for label in of_file:
-            is_whole = label.start is None
-            same = (
-                np.full(len(spans), True) if is_whole else (abs(spans - (label.start, label.end)) <= SAME_TIME).all(1)
-            )
-            if same.any() and np.ptp(shifts[same]) == 0:
-                found[label] = Analysis(spans[-1, 1], 0, None, spans[same], {node.key: signatures[same]}, shifts[same])
+    for label, positions in _segments_in_band(collection, labels):
+        if label.start is not None:
+            is_same_time = np.abs(collection.spans[positions] - label.span) <= SAME_TIME
+            positions = positions[is_same_time.all(axis=1)]
+        expansions = collection.shifts[positions]
+        if len(np.unique(expansions)) == 1:
+            spans = collection.spans[positions]
+            signatures = {node.key: collection.signatures[positions]}
+            found[label] = Analysis(spans[-1, 1], 0, None, spans, signatures, expansions)
     return found
