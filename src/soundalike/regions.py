@@ -121,6 +121,8 @@ class Detection(Region):
     score: float
     source: str
     """What made it, such as "predict" or "BirdNET"."""
+    id: int | None = field(default=None, compare=False, kw_only=True)
+    """Its number in an index."""
 
     def __post_init__(self) -> None:
         _require_span(self.start, self.end)

@@ -43,7 +43,7 @@ def test_labels_are_stored_once_and_removal_can_be_undone(index):
 def test_labels_follow_a_rename_and_outlive_everything_else(index, scenes):
     index.update("mfcc", jobs=1)
     (scenes / "bells/0.wav").rename(scenes / "bells/renamed.wav")
-    write(scenes / LABELS[0].file, noise(seed=1))
+    write(scenes / LABELS[0].file, 0.5 * read(sa.Clip(scenes / LABELS[0].file))[0])
     shutil.rmtree(scenes / "engine")
     index.update("mfcc", segment=1, jobs=1)
     assert index.missing() == ["engine/0.wav", "engine/1.wav", "engine/2.wav"]

@@ -211,7 +211,7 @@ def test_a_place_that_cannot_be_written_gets_a_message_that_names_the_option(sce
 
 def newer(path):
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
 
 
 def foreign(path):

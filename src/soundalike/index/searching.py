@@ -13,6 +13,7 @@ from soundalike.analysis.ultrasound import band_name
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.listening_band import Band
+from soundalike.index.annotated import Detections
 from soundalike.index.filters import Filter
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.hits import HITS, PER_FILE, Hit, Selection
@@ -39,6 +40,7 @@ class SearchableFolder(IndexedFolder):
     def __init__(self, folder: str | os.PathLike[str], path: str | os.PathLike[str] | None = None) -> None:
         super().__init__(folder, path)
         self.labels = Labels(self)
+        self.detections = Detections(self)
         self._spaces = Spaces(self)
         self._rescored: tuple[str, Space] | None = None
 

@@ -4,14 +4,16 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from pathlib import Path
 from threading import Event
 
 from soundalike.analysis.parts import Outcome, Part, failed, plan, run_part
 from soundalike.analysis.segments import Cutting
 from soundalike.graph import Node
+from soundalike.index.anchors import follow_recordings
 from soundalike.index.estimate import LONG_RUN, Estimate, estimate
-from soundalike.index.labels import follow_recordings
 from soundalike.index.recordings import Recording
+from soundalike.index.store.annotations import Annotations
 from soundalike.index.store.writer import Writer
 from soundalike.io.audio import Clip
 from soundalike.io.stamps import Stamp, digest
@@ -94,7 +96,7 @@ class Updater:
                     self._save(part, outcome)
         except StoppedError:
             return False
-        follow_recordings(self.store.database)
+        follow_recordings(Path(self.folder), self.store.files(), Annotations(self.store.database))
         self.store.tidy(self._keys, prune=prune)
         return True
 

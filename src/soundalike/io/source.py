@@ -1,6 +1,8 @@
 """What a reader of one kind of audio file provides."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Protocol
 
@@ -15,7 +17,8 @@ class UnreadableAudioError(SoundalikeError):
 
     def __init__(self, path: Path, cause: str) -> None:
         super().__init__(path, cause)
-        self.path, self.cause = path, cause
+        self.path = path
+        self.cause = cause
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
@@ -40,6 +43,19 @@ class Source(Protocol):
         """(channels, `BLOCK`) samples in their stored type, from sample `first` on. Only the last is shorter."""
 
     def close(self) -> None: ...
+
+
+def between_gaps(gaps: Sequence[tuple[int, int]], first: int, stop: int) -> Iterator[tuple[int, int]]:
+    """The stretches from sample `first` up to `stop` that were recorded."""
+    for at in range(bisect_right(gaps, first, key=itemgetter(1)), len(gaps)):
+        start, end = gaps[at]
+        if start >= stop:
+            break
+        if first < start:
+            yield first, start
+        first = end
+    if first < stop:
+        yield first, stop
 
 
 def cut_short(samples: int, promised: int, rate: int) -> str:

@@ -7,13 +7,15 @@ the file's own size where the header is wrong.
 import os
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.io.source import BLOCK, cut_short
+from soundalike.io import triggered
+from soundalike.io.source import BLOCK, UnreadableAudioError, between_gaps, cut_short
 
 CHUNK_LIMIT = 1000
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
@@ -32,7 +34,8 @@ class Wav:
     """The chunks of a RIFF, RIFX or RF64 file. `chunks` is empty for any other."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self.file, self.size = file, os.fstat(file.fileno()).st_size
+        self.file = file
+        self.size = os.fstat(file.fileno()).st_size
         self.chunks: dict[bytes, list[Chunk]] = {}
         self.promised = 0
         """Bytes of audio, by the header."""
@@ -94,28 +97,39 @@ def _is_name(name: bytes) -> bool:
 
 class PcmSource:
     def __init__(self, wav: Wav, rate: int, channels: int, width: int, stored: str) -> None:
-        self._wav, self._width, self._type = wav, width, np.dtype(wav.order + stored)
+        self._wav = wav
+        self._width = width
+        self._type = np.dtype(wav.order + stored)
         self._data = wav.chunks[b"data"][0]
-        self._length = self._data.size // (channels * width)
-        self.rate, self.channels = rate, channels
+        self._stored_length = self._data.size // (channels * width)
+        self._length = self._stored_length
+        self.rate = rate
+        self.channels = channels
         self.expected: int | None = self._length
         self.reached = 0
         self.problem: str | None = None
         self.gaps: Sequence[tuple[int, int]] = ()
 
     def blocks(self, first: int) -> Iterator[Array]:
-        frame = self.channels * self._width
         for at in range(first, self._length, BLOCK):
-            raw = np.empty(min(BLOCK, self._length - at) * frame + 2, np.uint8)  # a spare byte at each end
-            self._wav.file.seek(self._data.offset + at * frame)
-            count = self._wav.file.readinto(raw[:-2] if self._width != 3 else raw[1:-1]) // frame  # type: ignore[attr-defined]
-            if not count:
+            block = self._read(at, min(BLOCK, self._length - at))
+            if not block.size:
                 return
-            self.reached = at + count
-            yield self._samples(raw, count * self.channels).reshape(count, self.channels).T
+            self.reached = at + block.shape[1]
+            yield block
         self.reached = self._length
-        if self._wav.promised // frame > self._length + 1:
-            self.problem = cut_short(self._length, self._wav.promised // frame, self.rate)
+        promised = self._wav.promised // (self.channels * self._width)
+        if promised > self._stored_length + 1:
+            self.problem = cut_short(self._length, self._length + promised - self._stored_length, self.rate)
+
+    def _read(self, first: int, count: int) -> Array:
+        """(channels, up to `count`) samples."""
+        frame = self.channels * self._width
+        raw = np.empty(count * frame + 2, np.uint8)  # a spare byte at each end
+        self._wav.file.seek(self._data.offset + first * frame)
+        room = raw[1:-1] if self._width == 3 else raw[:-2]
+        count = self._wav.file.readinto(room) // frame  # type: ignore[attr-defined]
+        return self._samples(raw, count * self.channels).reshape(count, self.channels).T
 
     def _samples(self, raw: Array, count: int) -> Array:
         if self._width != 3:
@@ -128,6 +142,25 @@ class PcmSource:
         pass
 
 
+class TriggeredSource(PcmSource):
+    """An AudioMoth's file with the silence that it left out put back, so that every sample has its true time."""
+
+    def __init__(self, wav: Wav, rate: int) -> None:
+        super().__init__(wav, rate, 1, 2, "i2")
+        self.left_out = triggered.find_gaps(wav.file.name, *self._data)
+        self.gaps = list(zip(self.left_out.starts.tolist(), self.left_out.ends.tolist(), strict=True))
+        self.expected = self._length = round(self.left_out.true_sample(self._stored_length))
+        if self._length > triggered.LONGEST * rate:
+            raise UnreadableAudioError(Path(wav.file.name), "is damaged: the silences that it counts last over a week")
+
+    def _read(self, first: int, count: int) -> Array:
+        block = np.zeros((1, count), self._type)
+        for start, end in between_gaps(self.gaps, first, first + count):
+            recorded = super()._read(self.left_out.stored_sample(start), end - start)
+            block[:, start - first : start - first + recorded.shape[1]] = recorded
+        return block
+
+
 def pcm_source(file: BinaryIO) -> PcmSource | None:
     """A reader for `file`, if it is a WAV file of plain PCM."""
     wav = Wav(file)
@@ -138,8 +171,27 @@ def pcm_source(file: BinaryIO) -> PcmSource | None:
     if code == _EXTENSIBLE and len(layout) == 26:
         (code,) = struct.unpack(f"{wav.order}H", layout[24:])
     width = (bits + 7) // 8
-    is_plain = (code, width) in _TYPES and 1 <= channels <= 256 and frame == channels * width and rate > 0
-    return PcmSource(wav, rate, channels, width, _TYPES[code, width]) if is_plain else None
+    if not ((code, width) in _TYPES and 1 <= channels <= 256 and frame == channels * width and rate > 0):
+        return None
+    if (code, width, channels) == (_PCM, 2, 1) and _may_be_triggered(wav):
+        return TriggeredSource(wav, rate)
+    return PcmSource(wav, rate, channels, width, _TYPES[code, width])
+
+
+def _may_be_triggered(wav: Wav) -> bool:
+    """By its name or its comment. Only then is it worth a pass through the file."""
+    is_named_so = re.search(r"[0-9]T\.wav$", str(wav.file.name), re.IGNORECASE)
+    comments = b"".join(wav.contents(b"LIST")).lower()
+    return bool(is_named_so) or b"amplitude threshold" in comments or b"frequency trigger" in comments
+
+
+def true_times(path: Path) -> Callable[[float], float] | None:
+    """For a triggered file: what turns seconds of its stored samples into seconds since it began."""
+    with path.open("rb") as file:
+        source = pcm_source(file)
+    if not isinstance(source, TriggeredSource):
+        return None
+    return lambda seconds: source.left_out.true_sample(seconds * source.rate) / source.rate
 
 
 def float_header(rate: int, size: int) -> bytes:

@@ -1,4 +1,4 @@
-"""The index file: its schema, and opening it safely."""
+"""Opening the index file safely, and transactions on it."""
 
 import os
 import sqlite3
@@ -7,105 +7,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import RLock
 
-from soundalike.analysis.segments import SEGMENT
 from soundalike.errors import SoundalikeError, require
-
-FORMAT_VERSION = 1
-APPLICATION_ID = int.from_bytes(b"SNDA")
+from soundalike.index.store import schema
+from soundalike.io.stamps import Stamp
 
 CHECKED_SIZE = 2**27
 """An index up to this size is checked whole when it is opened; a larger one, as its pages are read."""
-
-SCHEMA = f"""
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE settings (
-    segment_seconds REAL NOT NULL,
-    channel INTEGER NOT NULL,  -- 0 mixes all channels
-    revision INTEGER NOT NULL  -- rises with every change except to labels
-);
-INSERT INTO settings VALUES ({SEGMENT}, 0, 0);
-CREATE TABLE methods (text TEXT PRIMARY KEY, is_dropped INTEGER NOT NULL);
-CREATE TABLE deployments (folder TEXT NOT NULL, site TEXT, zone TEXT, clock TEXT, latitude REAL, longitude REAL);
-CREATE TABLE files (
-    path BLOB PRIMARY KEY,  -- bytes, because a file's name need not be valid text
-    size INTEGER NOT NULL,
-    modified_ns INTEGER NOT NULL,
-    changed_ns INTEGER NOT NULL,
-    digest TEXT NOT NULL,  -- empty if the file has never been read
-    problem TEXT,  -- one that may pass, so the file is tried again
-    is_present INTEGER NOT NULL
-) WITHOUT ROWID;
-CREATE INDEX files_by_digest ON files (digest);
-CREATE TABLE recordings (
-    digest TEXT PRIMARY KEY,
-    rate INTEGER NOT NULL,
-    channels INTEGER NOT NULL,
-    mix TEXT NOT NULL,
-    time TEXT,  -- ISO 8601, as the file's own metadata gives it
-    device TEXT,
-    latitude REAL,
-    longitude REAL,
-    seconds REAL,  -- this and the next three are null until every part is analysed
-    segments INTEGER,
-    shifted INTEGER,
-    problem TEXT,
-    seek_table BLOB
-);
-CREATE TABLE parts (
-    digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    part INTEGER NOT NULL,
-    seconds REAL NOT NULL,  -- where its audio ends
-    is_last INTEGER NOT NULL,
-    problem TEXT,
-    spans BLOB NOT NULL,  -- start and end of each segment, little-endian float64
-    shifts BLOB NOT NULL,  -- a byte for each segment
-    PRIMARY KEY (digest, part)
-);
-CREATE TABLE signatures (
-    digest TEXT NOT NULL,
-    part INTEGER NOT NULL,
-    recipe TEXT NOT NULL,
-    checksum INTEGER NOT NULL,  -- CRC-32 of rows
-    rows BLOB NOT NULL,  -- (segments, rows, columns), little-endian float32
-    PRIMARY KEY (digest, part, recipe),
-    FOREIGN KEY (digest, part) REFERENCES parts ON DELETE CASCADE
-);
-CREATE TABLE finished (
-    digest TEXT NOT NULL REFERENCES recordings ON DELETE CASCADE,
-    recipe TEXT NOT NULL,
-    PRIMARY KEY (digest, recipe)
-) WITHOUT ROWID;
-CREATE TABLE sketchers (  -- this and sketches are a cache, which may be emptied
-    recipe TEXT PRIMARY KEY,
-    version INTEGER NOT NULL,
-    segments INTEGER NOT NULL,  -- in the index when the scaling was frozen
-    saved BLOB NOT NULL  -- NumPy's NPZ
-);
-CREATE TABLE sketches (
-    digest TEXT NOT NULL,
-    part INTEGER NOT NULL,
-    recipe TEXT NOT NULL,
-    codes BLOB NOT NULL,  -- (segments, width), signed bytes
-    PRIMARY KEY (digest, part, recipe),
-    FOREIGN KEY (digest, part, recipe) REFERENCES signatures ON DELETE CASCADE
-);
-CREATE TABLE labels (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    path BLOB NOT NULL,
-    digest TEXT,  -- lets a label follow its recording to a new name
-    label TEXT NOT NULL,
-    source_group TEXT,
-    fold TEXT,
-    start_seconds REAL,
-    end_seconds REAL,
-    low_hz REAL,
-    high_hz REAL,
-    split TEXT,
-    created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
-);
-CREATE INDEX labels_by_path ON labels (path, start_seconds)
-"""
 
 
 class NoIndexError(SoundalikeError):
@@ -116,33 +23,37 @@ class Database:
     """A connection that threads may share. Only one opened with `create` makes the file."""
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.path, self._turn = path, RLock()
+        self.path = path
+        self._turn = RLock()
         with self.reporting_errors():
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)
-            # On read-only media SQLite cannot make the files through which it shares an index with a writer.
-            is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-            mode = "mode=rwc" if create else "mode=ro&immutable=1" if is_frozen else "mode=rw"
-            uri = f"{path.absolute().as_uri()}?{mode}"
-            self._db = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None, check_same_thread=False)
-            try:
-                self._prepare(create)
-            except BaseException:
-                self.close()
-                raise
+            self._is_read_only = not create and not (os.access(path.parent, os.W_OK) and os.access(path, os.W_OK))
+            self._connect(create)
+
+    def _connect(self, create: bool = False) -> None:
+        self._opened_at = self._state()
+        self._is_snapshot = False
+        mode = "rwc" if create else "ro" if self._is_read_only else "rw"
+        if self._is_read_only and not os.path.exists(f"{self.path}-wal"):
+            # This reader cannot make the files through which SQLite would tell it of a writer, so it watches itself.
+            self._is_snapshot = True
+            mode += "&immutable=1"
+        uri = f"{self.path.absolute().as_uri()}?mode={mode}"
+        self._db = sqlite3.connect(uri, uri=True, timeout=60, isolation_level=None, check_same_thread=False)
+        try:
+            self._prepare(create)
+        except BaseException:
+            self._db.close()
+            raise
 
     def _prepare(self, create: bool) -> None:
-        if self._is_blank():
-            if not create:
-                raise NoIndexError(f"{self.path}: holds no index yet; run `soundalike index` first")
-            with self.writing() as db:
-                for statement in SCHEMA.split(";\n") if self._is_blank() else ():
-                    db.execute(statement)
-        application, version = self._db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
-        require(application == APPLICATION_ID, f"{self.path}: is not a soundalike index")
-        require(version <= FORMAT_VERSION, f"{self.path}: was made by a newer soundalike; upgrade to open it")
-        if self.path.stat().st_size <= CHECKED_SIZE and self._db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise self.damaged()
+        if not self._is_blank():
+            self._check()
+        elif not create:
+            raise NoIndexError(f"{self.path}: holds no index yet; run `soundalike index` first")
+        if schema.format_of(self._db) < schema.FORMAT_VERSION:
+            self._upgrade()
         self._db.execute("PRAGMA foreign_keys = ON")
         if create:
             self._db.execute("PRAGMA journal_mode = WAL")  # readers and the writer never wait for each other
@@ -150,6 +61,28 @@ class Database:
     def _is_blank(self) -> bool:
         marks = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         return not any(self._db.execute(f"{marks} FROM pragma_application_id, pragma_user_version").fetchone())
+
+    def _check(self) -> None:
+        (application,) = self._db.execute("PRAGMA application_id").fetchone()
+        require(application == schema.APPLICATION_ID, f"{self.path}: is not a soundalike index")
+        is_known = schema.format_of(self._db) <= schema.FORMAT_VERSION
+        require(is_known, f"{self.path}: was made by a newer soundalike; upgrade to open it")
+        if self.path.stat().st_size <= CHECKED_SIZE and self._db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise self.damaged()
+
+    def _upgrade(self) -> None:
+        with self._db:
+            if self._is_read_only:
+                self._is_snapshot = True
+                self._db.execute("BEGIN")
+                schema.overlay(self._db)
+            else:
+                self._db.execute("BEGIN IMMEDIATE")
+                schema.upgrade(self._db)
+
+    def _state(self) -> tuple[Stamp, Stamp]:
+        """What changes as soon as anyone writes to the index."""
+        return Stamp.of(self.path), Stamp.of(f"{self.path}-wal")
 
     def relax(self) -> None:
         """Do not wait for the disk at each commit. A power cut may then lose the last few, and never more."""
@@ -178,15 +111,23 @@ class Database:
             raise SoundalikeError(f"{self.path}: {cause}; --index keeps the index elsewhere") from None
 
     @contextmanager
-    def reading(self, begin: str = "BEGIN") -> Iterator[sqlite3.Connection]:
-        with self._turn, self.reporting_errors(), self._db:
-            self._db.execute(begin)
-            yield self._db
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._turn, self.reporting_errors():
+            if self._is_snapshot and self._state() != self._opened_at:
+                self._db.close()
+                self._connect()
+            with self._db:
+                self._db.execute("BEGIN")
+                yield self._db
+            is_torn = self._is_snapshot and Stamp.of(self.path) != self._opened_at[0]
+            require(not is_torn, f"{self.path}: changed while it was being read; try again")
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        with self.reading("BEGIN IMMEDIATE") as db:
-            yield db
+        require(not self._is_read_only, f"{self.path}: is read-only; --index keeps an index elsewhere")
+        with self._turn, self.reporting_errors(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield self._db
 
     @contextmanager
     def sole_updater(self) -> Iterator[None]:

@@ -35,7 +35,7 @@ class Writer(Store):
                     db.execute("DELETE FROM sketchers")
             if deployments is not None:
                 db.execute("DELETE FROM deployments")
-                db.executemany("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?)", deployments)
+                db.executemany("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?, NULL)", deployments)
 
     def drop_methods(self, methods: Iterable[str]) -> None:
         with self._changing() as db:

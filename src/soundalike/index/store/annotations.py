@@ -1,0 +1,141 @@
+"""The SQL of labels and detections, and of the anchors that tie them to their recordings."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from sqlite3 import Connection
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from soundalike.index.store.database import Database
+from soundalike.io.stamps import Stamp
+from soundalike.regions import Detection, Label
+
+Annotation = TypeVar("Annotation", Label, Detection)
+
+
+class Anchor(NamedTuple):
+    """A recording that was annotated, as it was last seen."""
+
+    file: str
+    stamp: Stamp
+    digest: str | None
+    fingerprint: bytes | None
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class Table(Generic[Annotation]):
+    name: str
+    kind: type[Annotation]
+    columns: Mapping[str, str]
+    """The column of each field."""
+
+    @property
+    def names(self) -> str:
+        return ", ".join(self.columns.values())
+
+
+_REGION = {"label": "label", "start": "start_seconds", "end": "end_seconds", "low": "low_hz", "high": "high_hz"}
+
+LABELS = Table(
+    "labels", Label, _REGION | {"present": "present", "group": "source_group", "fold": "fold", "split": "split"}
+)
+DETECTIONS = Table("detections", Detection, _REGION | {"score": "score", "source": "source"})
+
+
+class Annotations:
+    """They can be written during an update, and do not count as a revision of the index."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def anchors(self, files: Iterable[str] | None = None) -> list[Anchor]:
+        """Those that were last seen at the paths `files`, or all."""
+        query = "SELECT path, size, modified_ns, changed_ns, digest, fingerprint, id FROM anchors"
+        with self.database.reading() as db:
+            if files is None:
+                rows = db.execute(query).fetchall()
+            else:
+                rows = [row for file in files for row in db.execute(f"{query} WHERE path = ?", [os.fsencode(file)])]
+        return [Anchor(os.fsdecode(row[0]), Stamp(*row[1:4]), *row[4:]) for row in rows]
+
+    def digest(self, file: str, stamp: Stamp) -> str | None:
+        """A file's digest, if it was indexed as it is now."""
+        query = "SELECT digest FROM files WHERE (path, size, modified_ns, changed_ns) = (?, ?, ?, ?)"
+        with self.database.reading() as db:
+            row = db.execute(query, (os.fsencode(file), *stamp)).fetchone()
+        return row[0] if row else None
+
+    def read(self, table: Table[Annotation], anchors: Iterable[Anchor]) -> list[Annotation]:
+        """The labels or detections of some recordings, in order of file and time."""
+        with self.database.reading() as db:
+            found = [each for anchor in anchors for each in _select(db, table, "anchor", anchor.id)]
+        return sorted(found, key=lambda each: (each.file, -1 if each.start is None else each.start, each.id))
+
+    def change(
+        self, table: Table[Annotation], add: Sequence[Annotation], remove: Collection[int], anchors: Sequence[Anchor]
+    ) -> tuple[list[Annotation], list[Annotation]]:
+        """Remove and add in one transaction, and return what was really added and removed.
+
+        `anchors` are those of the files in `add`. The last of each file takes the additions, and may be new.
+        """
+        with self.database.writing() as db:
+            removed = []
+            for number in remove:
+                removed += _select(db, table, f"{table.name}.id", number)
+                db.execute(f"DELETE FROM {table.name} WHERE id = ?", [number])
+            numbers = {}
+            known: set[Annotation] = set()
+            for anchor in anchors:
+                numbers[anchor.file] = _anchor_id(db, anchor)
+                known.update(_select(db, table, "anchor", numbers[anchor.file]))
+            new = [each for each in dict.fromkeys(add) if each not in known]
+            added = [_insert(db, table, each, numbers[each.file]) for each in new]
+        return added, removed
+
+    def move(self, anchor: Anchor, retimed: Callable[[float], float] | None = None) -> None:
+        """Store where an anchor's recording is now and, with `retimed`, correct the times of its labels."""
+        with self.database.writing() as db:
+            db.execute(
+                "UPDATE anchors SET path = ?, size = ?, modified_ns = ?, changed_ns = ?, digest = ?, fingerprint = ? "
+                "WHERE id = ?",
+                (os.fsencode(anchor.file), *anchor.stamp, anchor.digest, anchor.fingerprint, anchor.id),
+            )
+            if retimed is None:
+                return
+            for label in _select(db, LABELS, "anchor", anchor.id):
+                if label.start is not None and label.end is not None:
+                    row = (retimed(label.start), retimed(label.end), label.id)
+                    db.execute("UPDATE labels SET start_seconds = ?, end_seconds = ? WHERE id = ?", row)
+
+
+def _select(db: Connection, table: Table[Annotation], column: str, value: int | None) -> list[Annotation]:
+    query = (
+        f"SELECT path, {table.name}.id, {table.names} FROM {table.name} "
+        f"JOIN anchors ON anchors.id = anchor WHERE {column} = ?"
+    )
+    found = []
+    for row in db.execute(query, [value]):
+        fields: dict[str, Any] = dict(zip(table.columns, row[2:], strict=True))
+        if "present" in fields:
+            fields["present"] = bool(fields["present"])
+        found.append(table.kind(os.fsdecode(row[0]), id=row[1], **fields))
+    return found
+
+
+def _insert(db: Connection, table: Table[Annotation], annotation: Annotation, anchor: int) -> Annotation:
+    values: list[object] = [getattr(annotation, field) for field in table.columns]
+    insert = f"INSERT INTO {table.name} (anchor, {table.names}) VALUES (?{', ?' * len(values)})"
+    return replace(annotation, id=db.execute(insert, (anchor, *values)).lastrowid)
+
+
+def _anchor_id(db: Connection, anchor: Anchor) -> int:
+    if anchor.id is not None:
+        return anchor.id
+    path = os.fsencode(anchor.file)
+    # Another thread or process may have made it meanwhile.
+    same = db.execute("SELECT id FROM anchors WHERE (path, fingerprint) = (?, ?)", (path, anchor.fingerprint))
+    if row := same.fetchone():
+        return int(row[0])
+    row = (path, *anchor.stamp, anchor.digest, anchor.fingerprint)
+    return db.execute("INSERT INTO anchors VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
