@@ -89,7 +89,7 @@ def test_each_clock_gets_a_table(cli, scenes, tmp_path):
 
 def test_a_file_that_was_not_named_is_never_replaced(cli, scenes, tmp_path):
     (tmp_path / "out.hog.csv").write_text("mine")
-    assert "not an export" in cli.error("features", scenes, "-f", "mfcc", "-f", "hog", "-o", tmp_path / "out.csv")
+    assert "--overwrite" in cli.error("features", scenes, "-f", "mfcc", "-f", "hog", "-o", tmp_path / "out.csv")
     assert (tmp_path / "out.hog.csv").read_text() == "mine"
 
 
@@ -133,7 +133,7 @@ def test_a_failed_export_leaves_the_folder_as_it_was(cli, scenes, tmp_path, monk
         monkeypatch.setattr(steps, "POOL_LIMIT", 64 * 200)
     else:
         monkeypatch.setattr(feature_tables.Path, "unlink", full_disk)
-    message = cli.error("features", scenes, "-f", "mfcc", "-f", "spd", "-o", out, "-j", 1)
+    message = cli.error("features", scenes, "-f", "mfcc", "-f", "spd", "-o", out, "--overwrite", "-j", 1)
     assert ("last.wav: too long to pool" if fault == "analysing" else f"{out}: cannot be written: No space") in message
     assert sorted(path.name for path in tmp_path.iterdir()) == [out.name, "scenes"]
     assert out.read_text() == "earlier"

@@ -106,7 +106,7 @@ def test_bad_requests_name_their_cause(cli, scenes, tmp_path):
     assert "listed twice, as 'a' and as 'b'" in error((FILES[0], "a"), (FILES[0], "b"))
     assert "a start and an end" in error(*two, options=["--task", "detect"])
     assert "with frames" in error(*two, options=["--vote", "-f", "scene_vector"])
-    assert "is not a model" in error(*two, destination=tmp_path / "t.csv")
+    assert "t.csv: exists" in error(*two, destination=tmp_path / "t.csv")
     assert "recording's name" in error(*two, destination=scenes / FILES[0])
     assert not (tmp_path / "m").exists()
 

@@ -41,6 +41,9 @@ columns = click.option(
 recording = click.option("--recording", metavar="FILE", help="The recording that labels with no file column are of.")
 from_index = click.option("--from-index", is_flag=True, help="Use the labels that are stored in the index.")
 report = click.option("--report", type=PATH, metavar="FILE.html", help="Also write a page of tables and figures.")
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace a file even if it is not this command's own untouched output."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON list of objects.")
 feature = click.option(
     "--feature",

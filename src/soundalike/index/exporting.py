@@ -19,7 +19,12 @@ def export_labels(
 
 
 def export_hits(
-    index: IndexedFolder, hits: Sequence[Hit], path: str | os.PathLike[str], format: str | None
+    index: IndexedFolder,
+    hits: Sequence[Hit],
+    path: str | os.PathLike[str],
+    format: str | None,
+    *,
+    overwrite: bool = False,
 ) -> list[Path]:
     labels = [Label(hit.file, f"hit {rank}", start=hit.start, end=hit.end) for rank, hit in enumerate(hits, 1)]
     extra: dict[str, Sequence[object]] = {
@@ -27,7 +32,7 @@ def export_hits(
         "site": [hit.site for hit in hits],
         "time": [hit.time and hit.time.isoformat() for hit in hits],
     }
-    return exports.export(labels, partial(_audio, index), path, format, extra)
+    return exports.export(labels, partial(_audio, index), path, format, extra, overwrite=overwrite)
 
 
 def _audio(index: IndexedFolder, file: str) -> exports.Audio:

@@ -35,6 +35,8 @@ def export(
     path: str | os.PathLike[str],
     format: str | None = None,
     extra: Mapping[str, Sequence[object]] | None = None,
+    *,
+    overwrite: bool = False,
 ) -> list[Path]:
     """Write `labels`, with `extra` columns where the format has room, and return the files written.
 
@@ -46,13 +48,13 @@ def export(
         columns = {name: [getattr(label, name) for label in labels] for name in ("label", *used)} | dict(extra)
         cells = [map(_cell, column) for column in columns.values()]
         files = (spreadsheet_path(label.file) for label in labels)
-        write_csv(path, [["file", *columns], *zip(files, *cells, strict=True)], _SPELT_OUT)
+        write_csv(path, [["file", *columns], *zip(files, *cells, strict=True)], overwrite=overwrite)
         return [path]
     recordings = {file: audio(file) for file in sorted({label.file for label in labels})}
     if format == "raven":
-        return [_write_lines(path, _raven_rows(labels, recordings, extra))]
+        return [_write_lines(path, _raven_rows(labels, recordings, extra), overwrite)]
     if format == "audacity":
-        return _write_audacity(labels, recordings, path)
+        return _write_audacity(labels, recordings, path, overwrite)
     return write_clips([(label, label.label) for label in labels], recordings, path)
 
 
@@ -64,9 +66,9 @@ def _span(label: Label, audio: Audio) -> tuple[float, float]:
     return label.start or 0.0, audio.seconds if label.end is None else label.end
 
 
-def _write_lines(path: Path, rows: Sequence[Sequence[str]]) -> Path:
+def _write_lines(path: Path, rows: Sequence[Sequence[str]], overwrite: bool) -> Path:
     lines = ("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in row) + "\n" for row in rows)
-    with replacing(path) as scratch:
+    with replacing(path, overwrite=overwrite) as scratch:
         scratch.write_text("".join(lines), encoding="utf-8", errors=_SPELT_OUT)
     return path
 
@@ -93,7 +95,7 @@ def _raven_rows(
     return rows
 
 
-def _write_audacity(labels: Sequence[Label], recordings: dict[str, Audio], path: Path) -> list[Path]:
+def _write_audacity(labels: Sequence[Label], recordings: dict[str, Audio], path: Path, overwrite: bool) -> list[Path]:
     tracks: defaultdict[str, list[list[str]]] = defaultdict(list)
     for label in sorted(labels, key=lambda each: each.start or 0):
         tracks[label.file].append([*(f"{each:.6f}" for each in _span(label, recordings[label.file])), label.label])
@@ -103,8 +105,8 @@ def _write_audacity(labels: Sequence[Label], recordings: dict[str, Audio], path:
         require(
             len(tracks) <= 1, f"{path}: Audacity labels are of one recording, and these of {len(tracks)}; name a folder"
         )
-        return [_write_lines(path, next(iter(tracks.values()), []))]
+        return [_write_lines(path, next(iter(tracks.values()), []), overwrite)]
     path.mkdir(parents=True, exist_ok=True)
     for file in tracks:
         (path / file).parent.mkdir(parents=True, exist_ok=True)
-    return [_write_lines(path / f"{file}.txt", tracks[file]) for file in sorted(tracks)]
+    return [_write_lines(path / f"{file}.txt", tracks[file], overwrite) for file in sorted(tracks)]

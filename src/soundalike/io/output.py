@@ -1,18 +1,34 @@
-"""Write files so that a failure leaves nothing half-written, and text stays text."""
+"""Write files so that nobody's work is replaced, a failure leaves nothing half-written, and text stays text."""
 
 import csv
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from soundalike.errors import require
 from soundalike.io.folders import AUDIO_SUFFIXES, holds_audio
 from soundalike.io.tables import FORMULA_SIGNS
 
+_FOLDER_TABLES = ("labels.csv", "deployments.csv")
+"""Tables that are read without being named, if they stand above recordings."""
 
-def check_destination(path: str | os.PathLike[str], *, audio: bool = False) -> Path:
-    """Refuse a path that cannot be written, or that would replace a recording or an index."""
+_SECOND_NS = 10**9
+_TICK_NS = 100
+"""The finest step of a file's time that Windows keeps."""
+_SEALED_BYTES = 2**20
+
+
+def check_destination(
+    path: str | os.PathLike[str], *, audio: bool = False, overwrite: bool = False, labels_of: Path | None = None
+) -> Path:
+    """Refuse a path that cannot be written, or where writing would cost somebody's work.
+
+    A recording or an index is never replaced. Any other file needs `overwrite`, unless it is our own untouched output.
+    An export of the labels of the index `labels_of` counts as that only for another export of the same.
+    """
     path = Path(path)
     require(path.parent.is_dir(), f"{path}: the folder {path.parent} does not exist")
     require(not path.exists() or path.is_file(), f"{path}: is not a file")
@@ -21,6 +37,12 @@ def check_destination(path: str | os.PathLike[str], *, audio: bool = False) -> P
     require(not is_recording, f"{path}: that is a recording's name; choose another")
     require(not _is_database(path), f"{path}: is an index or another database; choose another name")
     require(os.access(path.parent, os.W_OK), f"{path}: the folder {path.parent} is read-only")
+    if not overwrite:
+        advice = "choose another name, or give --overwrite"
+        require(_is_expendable(path, labels_of), f"{path}: exists, and may hold somebody's work; {advice}")
+        require(
+            not _poses_as_folder_table(path, labels_of), f"{path}: would pass for the folder's {path.stem}; {advice}"
+        )
     return path
 
 
@@ -30,13 +52,52 @@ def _is_database(path: Path) -> bool:
     return False
 
 
+def _is_expendable(path: Path, labels_of: Path | None) -> bool:
+    if not path.exists():
+        return True
+    stat = path.stat()
+    if not stat.st_size and path.suffix.lower() != ".txt":  # an empty label track says "checked, nothing here"
+        return True
+    return os.access(path, os.R_OK | os.W_OK) and stat.st_mtime_ns == _sealed_time(path, labels_of)
+
+
+def _poses_as_folder_table(path: Path, labels_of: Path | None) -> bool:
+    name = path.name.lower()
+    if name not in _FOLDER_TABLES or (labels_of and name == "labels.csv"):
+        return False
+    return any(each.suffix.lower() in AUDIO_SUFFIXES for each in path.parent.rglob("*"))
+
+
+def seal(path: Path, labels_of: Path | None = None) -> None:
+    """Mark a file as our own output, by making the fraction of a second in its time a checksum.
+
+    Saving the file in any program changes that time. On a disk that rounds times, no file counts as ours.
+    """
+    with suppress(OSError):
+        os.utime(path, ns=(path.stat().st_atime_ns, _sealed_time(path, labels_of)))
+
+
+def _sealed_time(path: Path, labels_of: Path | None) -> int:
+    stat = path.stat()
+    owner = os.fsencode(labels_of.resolve()) if labels_of else b""
+    with path.open("rb") as file:
+        checksum = zlib.crc32(b"%d %b %b" % (stat.st_size, owner, file.read(_SEALED_BYTES)))
+    whole_seconds = stat.st_mtime_ns // _SECOND_NS
+    ticks = 1 + checksum % (_SECOND_NS // _TICK_NS - 1)
+    return whole_seconds * _SECOND_NS + ticks * _TICK_NS
+
+
 @contextmanager
-def replacing(path: str | os.PathLike[str], *, audio: bool = False) -> Iterator[Path]:
-    """A scratch path that becomes `path` if the block succeeds."""
-    path = check_destination(path, audio=audio)
+def replacing(
+    path: str | os.PathLike[str], *, audio: bool = False, overwrite: bool = False, labels_of: Path | None = None
+) -> Iterator[Path]:
+    """A scratch path that becomes `path` if the block succeeds, and `check_destination` allows it."""
+    path = check_destination(path, audio=audio, overwrite=overwrite, labels_of=labels_of)
     scratch = path.with_name(f".{os.urandom(6).hex()}{path.suffix}")
     try:
         yield scratch
+        if not audio:
+            seal(scratch, labels_of)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -52,6 +113,26 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.lstrip("'").startswith(FORMULA_SIGNS) else text
 
 
-def write_csv(path: str | os.PathLike[str], rows: Iterable[Iterable[object]], errors: str = "surrogateescape") -> None:
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors=errors) as file:
-        csv.writer(file).writerows(rows)
+def csv_encoding(texts: Iterable[str]) -> str:
+    """UTF-8, behind the byte order mark without which Excel garbles accents, if `texts` have any."""
+    return "utf-8" if all(text.isascii() for text in texts) else "utf-8-sig"
+
+
+def write_csv(
+    path: str | os.PathLike[str],
+    rows: Iterable[Iterable[object]],
+    *,
+    overwrite: bool = False,
+    labels_of: Path | None = None,
+) -> None:
+    """Write a table for a spreadsheet. A byte of a file's name that is not UTF-8 is spelt out, as in \\udce9."""
+    with (
+        replacing(path, overwrite=overwrite, labels_of=labels_of) as scratch,
+        TemporaryFile("w+", newline="", encoding="utf-8", errors="backslashreplace", dir=scratch.parent) as lines,
+    ):
+        csv.writer(lines).writerows(rows)
+        lines.seek(0)
+        encoding = csv_encoding(lines)
+        lines.seek(0)
+        with scratch.open("w", newline="", encoding=encoding) as file:
+            file.writelines(lines)

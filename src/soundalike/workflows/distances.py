@@ -39,10 +39,10 @@ class Distances:
     def matrix(self) -> Array:
         return np.array(list(self.rows()))
 
-    def to_csv(self, path: str | os.PathLike[str]) -> None:
+    def to_csv(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         names = [spreadsheet_path(file) for file in self.files]
         rows = ([name, *map("{:.7g}".format, row.tolist())] for name, row in zip(names, self.rows(), strict=True))
-        write_csv(path, chain([["file", *names]], rows))
+        write_csv(path, chain([["file", *names]], rows), overwrite=overwrite)
 
 
 def distances(

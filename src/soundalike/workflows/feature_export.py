@@ -14,9 +14,9 @@ from soundalike.features.presets import stack
 from soundalike.graph import Clock, Node
 from soundalike.graph.batching import on_device
 from soundalike.io.audio import Clip
-from soundalike.io.feature_tables import Piece, Table, read_recipe, recipe_path, table_format, write_table
+from soundalike.io.feature_tables import Piece, Table, recipe_path, table_format, write_table
 from soundalike.io.folders import Inputs, find_inputs
-from soundalike.io.output import check_destination
+from soundalike.io.output import check_destination, seal
 from soundalike.parallel import Progress, in_processes, no_progress
 from soundalike.workflows.feature_parts import Outcome, Task, compute, joined, tasks_of
 
@@ -50,17 +50,22 @@ def export_features(
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str | None = None,
+    overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> Export:
     """Save `features` of the files and folders `inputs` as Parquet, CSV or NPZ, by `destination`'s ending.
 
     Features on the first one's clock share that table. Each further clock gets a table beside it, named after
     its first feature, as in `out.statistics.csv`. Nothing appears or changes unless every table is complete.
+    Only an earlier, untouched export is replaced, unless `overwrite` is given.
     `device` names a PyTorch device for the factorisations of `atoms`.
     """
-    destination = check_destination(destination)
+    destination = check_destination(destination, overwrite=overwrite)
     suffix = table_format(destination)
     groups = _by_clock(as_nodes(features), destination)
+    for path in groups:
+        check_destination(path, overwrite=overwrite)
+        check_destination(recipe_path(path), overwrite=overwrite)
     nodes = [group[0] if len(group) == 1 else stack(*group) for group in groups.values()]
     tables = [_table(node, group) for node, group in zip(nodes, groups.values(), strict=True)]
     nodes, recordings = on_device(nodes, device, scheduler), find_inputs(inputs)
@@ -101,15 +106,8 @@ def _by_clock(nodes: Sequence[Node], destination: Path) -> dict[Path, list[Node]
     for group in others:
         names = (group[0].name + (f"-{number}" if number > 1 else "") for number in range(1, len(clocks)))
         paths = (destination.with_name(f"{destination.stem}.{name}{destination.suffix}") for name in names)
-        path = check_destination(next(path for path in paths if path not in groups))
-        if path.exists():  # the user never named this path, so only an earlier export may be replaced
-            try:
-                read_recipe(path)
-            except SoundalikeError:
-                raise SoundalikeError(f"{path}: {group[0].name} would go there, but it is not an export") from None
+        path = next(path for path in paths if path not in groups)
         groups[path] = group
-    for path in groups:
-        check_destination(recipe_path(path))
     return groups
 
 
@@ -160,4 +158,5 @@ def _save(tables: dict[Path, Table], pieces: Sequence[Sequence[Piece]], suffix: 
             finished[recipe_path(path)] = folder / f"recipe-{j}"
             finished[recipe_path(path)].write_text(table.recipe, encoding="utf-8")
     for path, scratch in finished.items():
+        seal(scratch)
         scratch.replace(path)

@@ -14,6 +14,7 @@ from soundalike.wording import counted
 @options.feature
 @options.recipe
 @click.option("--output", "-o", "destination", type=options.PATH, metavar="FILE", help="A .parquet, .csv or .npz file.")
+@options.overwrite
 @click.option("--list", "listing", is_flag=True, help="Describe every feature, or those given with --feature in full.")
 @options.channel
 @options.jobs
@@ -25,6 +26,7 @@ def features(
     texts: tuple[str, ...],
     recipes: tuple[Path, ...],
     destination: Path | None,
+    overwrite: bool,
     listing: bool,
     channel: int | None,
     jobs: int | None,
@@ -56,6 +58,7 @@ def features(
             jobs=jobs,
             device=device,
             scheduler=scheduler,
+            overwrite=overwrite,
             progress=progress,
         )
     output.report_problems(export.problems)
