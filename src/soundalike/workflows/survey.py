@@ -1,5 +1,6 @@
 """A first look at a collection: a map of its segments, its clusters, and what is most unusual in it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,12 +11,13 @@ from soundalike.analysis.ultrasound import band_name
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.index import Index
-from soundalike.index.filters import labelled
-from soundalike.index.hits import Selection
 from soundalike.learn.solvers.layout import Landscape
-from soundalike.regions import Label, Region
+from soundalike.regions import Label, Region, by_file, suppressed
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection
+
+UNUSUAL_PER_FILE = 3
+"""One recording gives more unusual segments than this only where the list could not be filled otherwise."""
 
 
 @dataclass(frozen=True)
@@ -52,15 +54,16 @@ class Point(Segment):
 
 
 def segments_at(collection: Collection, positions: Array) -> list[Segment]:
-    files, spans = collection.recordings[positions].tolist(), collection.spans[positions].tolist()
-    each = zip(files, spans, collection.shifts[positions].tolist(), strict=True)
-    return [Segment(collection.files[file], start, end, shift) for file, (start, end), shift in each]
+    files = [collection.files[number] for number in collection.recordings[positions]]
+    starts, ends = collection.spans[positions].T.tolist()
+    expansions = collection.shifts[positions].tolist()
+    return list(map(Segment, files, starts, ends, expansions))
 
 
 class Survey:
     """An index's segments as one method hears them, in `clusters` groups, or as many as stand apart best.
 
-    Ultrasound does not compare with audible sound, so a survey is of one band `shift`: by default the commonest.
+    Ultrasound does not compare with audible sound, so it takes one `shift`: by default the commonest.
     Arrays are in the order of `collection`.
     """
 
@@ -68,7 +71,8 @@ class Survey:
         self, index: Index, method: Method | str | None = None, *, clusters: int | None = None, shift: int | None = None
     ) -> None:
         require(clusters is None or 1 <= clusters <= 200, f"clusters must be from 1 to 200, not {clusters}")
-        self.method, self._count = index.prepared(method), clusters
+        self.method = index.prepared(method)
+        self._cluster_count = clusters
         sketch = index.sketch(self.method)
         counts = np.bincount(sketch.shifts)
         self.shifts: list[int] = np.flatnonzero(counts).tolist()
@@ -85,52 +89,70 @@ class Survey:
     @cached_property
     def membership(self) -> Array:
         """The number of each segment's cluster."""
-        return np.asarray(self._landscape.clusters(self._count) + 1)
+        return np.asarray(self._landscape.clusters(self._cluster_count) + 1)
 
     @cached_property
     def typical(self) -> Array:
         """The position of each cluster's most typical segment."""
+        return np.array([self._landscape.typical(members) for members in self._members])
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        """The positions of each cluster's segments."""
         numbers = range(1, self.membership.max() + 1)
-        return np.array([self._landscape.typical(np.flatnonzero(self.membership == each)) for each in numbers])
+        return [np.flatnonzero(self.membership == number) for number in numbers]
 
     def clusters(self) -> list[Cluster]:
         """Largest first."""
-        recordings = [self.collection.recordings[self.membership == each] for each in self.membership[self.typical]]
-        return [
-            Cluster(**vars(example), cluster=number, segments=len(members), recordings=len(np.unique(members)))
-            for number, (example, members) in enumerate(zip(self.segments(self.typical), recordings, strict=True), 1)
-        ]
+        found = []
+        examples = self.segments(self.typical)
+        for number, (example, members) in enumerate(zip(examples, self._members, strict=True), 1):
+            recordings = np.unique(self.collection.recordings[members])
+            found.append(Cluster(**vars(example), cluster=number, segments=len(members), recordings=len(recordings)))
+        return found
 
     def points(self) -> list[Point]:
         """Every segment."""
-        each = zip(
-            self.segments(np.arange(len(self.places))), self.membership.tolist(), self.places.tolist(), strict=True
-        )
-        return [Point(**vars(segment), cluster=number, x=x, y=y) for segment, number, (x, y) in each]
+        segments = self.segments(np.arange(len(self.places)))
+        rows = zip(segments, self.membership.tolist(), self.places.tolist(), strict=True)
+        return [Point(**vars(segment), cluster=number, x=x, y=y) for segment, number, (x, y) in rows]
 
     def unusual(self, k: int = 10) -> list[Unusual]:
         """The `k` segments that are least like any other, most unusual first, and no two side by side."""
         require(1 <= k <= 1000, f"k must be from 1 to 1,000, not {k}")
         positions, isolation = self._landscape.isolated(max(4 * k, 128))
-        scores = np.zeros(len(self.collection.spans))
-        scores[positions] = isolation
-        chosen = np.array(Selection(k)(self.collection, -scores, scores > 0), int)
-        return [
-            Unusual(**vars(segment), isolation=score)
-            for segment, score in zip(self.segments(chosen), scores[chosen].tolist(), strict=True)
-        ]
+        scored = zip(self.segments(positions), isolation.tolist(), strict=True)
+        ranked = [Unusual(**vars(segment), isolation=score) for segment, score in scored if score > 0]
+        listed: Counter[str] = Counter()
+        chosen: list[Unusual] = []
+        spare: list[Unusual] = []
+        for segment in suppressed(ranked):
+            listed[segment.file] += 1
+            (chosen if listed[segment.file] <= UNUSUAL_PER_FILE else spare).append(segment)
+            if len(chosen) == k:
+                break
+        return sorted((chosen + spare)[:k], key=lambda segment: -segment.isolation)
 
     def varied(self, k: int, labels: Sequence[Label] = ()) -> list[Segment]:
         """Up to `k` segments that have none of `labels`, from each cluster in turn, the typical ones first."""
-        allowed = ~labelled(self.collection, labels)
-        shuffled = np.random.default_rng(0).permutation(len(allowed))
-        order = np.concatenate([self.typical, shuffled[~np.isin(shuffled, self.typical)]])
-        order = order[allowed[order]]
+        shuffled = np.random.default_rng(0).permutation(len(self.membership))
+        others = shuffled[~np.isin(shuffled, self.typical)]
+        order = np.concatenate([self.typical, others])
+        order = order[~self._is_labelled(labels)[order]]
         turns = np.zeros(len(order), int)
         for number in np.unique(self.membership):
             is_member = self.membership[order] == number
             turns[is_member] = np.arange(is_member.sum())
         return self.segments(order[np.argsort(turns, kind="stable")[:k]])
+
+    def _is_labelled(self, labels: Sequence[Label]) -> Array:
+        """Whether each segment overlaps any of `labels`."""
+        labels_of = by_file(labels)
+        is_labelled = np.zeros(len(self.collection.spans), bool)
+        for file, own in zip(self.collection.files, self.collection.slices(), strict=True):
+            for label in labels_of.get(file, []):
+                is_labelled[own] |= label.overlaps_spans(self.collection.spans[own])
+        return is_labelled
 
     def segments(self, positions: Array) -> list[Segment]:
         return segments_at(self.collection, positions)
