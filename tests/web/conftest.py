@@ -1,11 +1,60 @@
 import os
 import shutil
+from contextlib import ExitStack
+from threading import Thread
 
 import pytest
+from browsers import chromium
 from sounds import noise, tone, write
 
 from soundalike import Index
+from soundalike.web.server import Server
 from soundalike.workflows.synthesis import RATE, synthesise
+
+# Notes the length and the peak of whatever is really sent to the speakers.
+LISTENER = """
+window.heard = [];
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (...when) {
+  heard.push([this.buffer.duration, this.buffer.getChannelData(0).reduce((a, b) => Math.max(a, b))]);
+  return start.apply(this, when);
+};"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(viewport={"width": 1024, "height": 768})
+    page.errors = []
+    page.add_init_script(LISTENER)
+    page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+    page.on("pageerror", lambda error: page.errors.append(error.stack))
+    page.on("dialog", lambda dialog: (page.errors.append("a script opened a dialog"), dialog.dismiss()))
+    yield page
+    page.context.close()
+    assert page.errors == []
+
+
+@pytest.fixture
+def visit(page):
+    """Serve a folder in this process, open a view of it, and give its index."""
+    with ExitStack() as stack:
+
+        def visit(folder, view="", update=False):
+            index = stack.enter_context(Index(folder))
+            server = stack.enter_context(Server(index, 0, update=update, jobs=1))
+            (thread := Thread(target=server.run)).start()
+            for last in (thread.join, server.stop, lambda: page.goto("about:blank")):
+                stack.callback(last)
+            page.goto(f"{server.url}#/{view}")
+            return index
+
+        yield visit
 
 
 @pytest.fixture(scope="session")

@@ -3,17 +3,13 @@
 import csv
 import re
 import shutil
-from contextlib import ExitStack
-from threading import Thread
 from urllib.parse import parse_qs
 
 import pytest
-from browsers import CHROMIUM, chromium, exploring
+from browsers import CHROMIUM, exploring
 
-from soundalike import Index
 from soundalike.index import Recording
 from soundalike.io.model_file import ModelFile
-from soundalike.web.server import Server
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -22,51 +18,6 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
 BIRDS = "birds/20240501_050000.wav"
 BIRD = Recording(BIRDS).id
 MARKUP = "<img src=x onerror=alert(1)>"
-
-# Notes the length and the peak of whatever is really sent to the speakers.
-LISTENER = """
-window.heard = [];
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (...when) {
-  heard.push([this.buffer.duration, this.buffer.getChannelData(0).reduce((a, b) => Math.max(a, b))]);
-  return start.apply(this, when);
-};"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    page = browser.new_page(viewport={"width": 1024, "height": 768})
-    page.errors = []
-    page.add_init_script(LISTENER)
-    page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
-    page.on("pageerror", lambda error: page.errors.append(error.stack))
-    page.on("dialog", lambda dialog: (page.errors.append("a script opened a dialog"), dialog.dismiss()))
-    yield page
-    page.context.close()
-    assert page.errors == []
-
-
-@pytest.fixture
-def visit(page):
-    """Serve a folder in this process, open a view of it, and give its index."""
-    with ExitStack() as stack:
-
-        def visit(folder, view="", update=False):
-            index = stack.enter_context(Index(folder))
-            server = stack.enter_context(Server(index, 0, update=update, jobs=1))
-            (thread := Thread(target=server.run)).start()
-            for last in (thread.join, server.stop, lambda: page.goto("about:blank")):
-                stack.callback(last)
-            page.goto(f"{server.url}#/{view}")
-            return index
-
-        yield visit
 
 
 def settings(page):

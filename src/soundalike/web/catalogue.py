@@ -29,9 +29,12 @@ def as_listed(recording: Recording) -> dict[str, object]:
 
 class Catalogue:
     def __init__(self, index: Index, indexing: Indexing) -> None:
-        self._index, self._indexing, self._turn = index, indexing, Lock()
+        self._index = index
+        self._indexing = indexing
+        self._turn = Lock()
         self._listed: list[str] = []
-        self._runs, self._due = -1, 0.0
+        self._runs = -1
+        self._next_reading = 0.0
         self.revision = -1
         self.by_name: dict[str, Recording] = {}
         self.by_id: dict[str, Recording] = {}
@@ -39,20 +42,30 @@ class Catalogue:
     def current(self) -> "Catalogue":
         """Itself, read again if the index has changed. During indexing it may lag, so as not to slow that."""
         with self._turn:
-            revision, began = self._index.store.settings().revision if self._index.exists else 0, monotonic()
-            is_new_run = self._runs != self._indexing.runs
-            if is_new_run:
-                self._runs, self._listed = self._indexing.runs, []
-                vars(self).pop("folder_labels", None)
-                with suppress(SoundalikeError):
-                    self._listed = find_audio(self._index.folder)
-            if is_new_run or (revision != self.revision and (began >= self._due or not self._indexing.is_running)):
-                known = self._index.recordings()
-                waiting = {file: Recording(file, problem=NOT_INDEXED) for file in self._listed if file not in known}
-                self.by_name = dict(sorted((known | waiting).items())) if waiting else known
-                self.by_id = {each.id: each for each in self.by_name.values()}
-                self.revision, self._due = revision, began + 10 * (monotonic() - began)
+            revision = self._index.store.settings().revision if self._index.exists else 0
+            is_due = monotonic() >= self._next_reading or not self._indexing.is_running
+            if self._runs != self._indexing.runs:
+                self._list_folder()
+                self._read_index(revision)
+            elif revision != self.revision and is_due:
+                self._read_index(revision)
             return self
+
+    def _list_folder(self) -> None:
+        self._runs = self._indexing.runs
+        self._listed = []
+        vars(self).pop("folder_labels", None)
+        with suppress(SoundalikeError):
+            self._listed = find_audio(self._index.folder)
+
+    def _read_index(self, revision: int) -> None:
+        began = monotonic()
+        known = self._index.recordings()
+        waiting = {file: Recording(file, problem=NOT_INDEXED) for file in self._listed if file not in known}
+        self.by_name = dict(sorted((known | waiting).items())) if waiting else known
+        self.by_id = {each.id: each for each in self.by_name.values()}
+        self.revision = revision
+        self._next_reading = began + 10 * (monotonic() - began)  # a tenth of the time at most
 
     @cached_property
     def folder_labels(self) -> list[Label]:

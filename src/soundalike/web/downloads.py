@@ -15,11 +15,13 @@ _NAMES = {"csv": "{}.csv", "raven": "{}.selections.txt", "audacity": "{}-audacit
 def download(write: Callable[[Path], object], name: str) -> Response:
     """The file that `write` makes at a path called `name`, or a zip file if it makes a folder."""
     with ExitStack() as resources:
-        path = Path(resources.enter_context(TemporaryDirectory(prefix="soundalike-"))) / name
+        folder = resources.enter_context(TemporaryDirectory(prefix="soundalike-"))
+        path = Path(folder) / name
         write(path)
         if path.is_dir():
             path = Path(shutil.make_archive(str(path), "zip", path))
-        return FileResponse(path, filename=path.name, background=BackgroundTask(resources.pop_all().close))
+        clean_up = BackgroundTask(resources.pop_all().close)
+        return FileResponse(path, filename=path.name, background=clean_up)
 
 
 def exported(export: Callable[[Path, str], object], what: str, format: str | None) -> Response:

@@ -1,21 +1,24 @@
 """What the routes share: the index, its audio by id, and results that are kept between requests."""
 
+import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from soundalike.analysis.ultrasound import AUDIBLE
 from soundalike.errors import SoundalikeError
 from soundalike.index import Index, Recording
 from soundalike.io.audio import Clip
 from soundalike.regions import Region
 from soundalike.web.catalogue import Catalogue
 from soundalike.web.indexing import Indexing
-from soundalike.web.routing import NotFoundError
+from soundalike.web.refusals import NotFoundError
 from soundalike.web.uploads import PREFIX, Uploads
 from soundalike.web.values import Values
+from soundalike.workflows.activity import is_indexed_twice
 from soundalike.workflows.listening import playing_shift
 from soundalike.workflows.survey import Survey
 
@@ -34,9 +37,14 @@ class Trained(NamedTuple):
 
 class Explorer:
     def __init__(self, index: Index, jobs: int | None = None) -> None:
-        self.index, self.jobs, self.uploads = index, jobs, Uploads()
+        self.index = index
+        self.jobs = jobs
+        self.index_id = hashlib.sha256(os.fsencode(index.path.resolve())).hexdigest()[:16]
+        self.uploads = Uploads()
         self.indexing = Indexing(index, jobs)
-        self._catalogue, self._surveying = Catalogue(index, self.indexing), Lock()
+        self.labelling = Lock()
+        self._catalogue = Catalogue(index, self.indexing)
+        self._surveying = Lock()
         self._warming = Thread(target=self._warm_up, daemon=True)
         self.surveys: dict[str, Survey] = {}
         self.explained: tuple[object, Explanation] | None = None
@@ -48,9 +56,9 @@ class Explorer:
 
     def recording(self, audio: str | None) -> Recording:
         """The recording, or dropped file, with this id."""
-        if upload := self.uploads.by_id.get(audio or ""):
-            return upload.recording
-        if found := self.catalogue.by_id.get(audio or ""):
+        upload = self.uploads.by_id.get(audio or "")
+        found = upload.recording if upload else self.catalogue.by_id.get(audio or "")
+        if found:
             return found
         is_upload = audio and audio.startswith(PREFIX)
         raise NotFoundError("that dropped file is gone; drop it again" if is_upload else "there is no such recording")
@@ -60,7 +68,8 @@ class Explorer:
         audio = values.text("audio")
         upload = self.uploads.by_id.get(audio or "")
         path = upload.path if upload else self.index.folder.absolute() / self.recording(audio).file
-        return replace(self.index.locate(Clip(path)), start=values.number("start") or 0.0, end=values.number("end"))
+        whole = self.index.locate(Clip(path))
+        return replace(whole, start=values.number("start") or 0.0, end=values.number("end"))
 
     def with_short_names(self, message: str) -> str:
         """The page shows no whole paths."""
@@ -71,7 +80,8 @@ class Explorer:
 
     def described(self, segments: Iterable[Region]) -> list[dict[str, Any]]:
         """Regions, each with its recording's id, site and time."""
-        catalogue, described = self.catalogue, []
+        catalogue = self.catalogue
+        described = []
         for segment in segments:
             known = catalogue.named(segment.file)
             place = {"site": known.site, "time": known.time_at(segment.start or 0), "shift": playing_shift(known)}
@@ -79,15 +89,35 @@ class Explorer:
             described.append({"audio": known.id, **place, "is_whole": is_whole, **segment.to_dict()})
         return described
 
-    def survey(self, method: str | None = None, shift: int = 0, clusters: int = 0) -> tuple[str, Survey]:
+    def described_for_labelling(self, segments: Sequence[Region]) -> list[dict[str, Any]]:
+        """Described, with a `label_band` for each that is indexed both as audible sound and as ultrasound."""
+        described = self.described(segments)
+        catalogue = self.catalogue
+        twice = set()
+        for file in {segment.file for segment in segments}:
+            if catalogue.named(file).shifted:
+                spans, expansions = self.index.segments(file)
+                starts = spans[is_indexed_twice(spans, expansions), 0]
+                twice |= {(file, start) for start in starts.tolist()}
+        for each in described:
+            if (each["file"], each["start"]) in twice:
+                highest = catalogue.named(each["file"]).rate / 2
+                low, high = (0, AUDIBLE) if each["shift"] == 1 else (AUDIBLE, highest)
+                each["label_band"] = {"low": low, "high": high}
+        return described
+
+    def survey(self, method: str | None = None, expansion: int = 0, clusters: int = 0) -> tuple[str, Survey]:
         """A survey of the index as it is now, and the key under which it stays a while."""
         chosen = self.index.prepared(method)
-        key = f"{chosen.signature.key[:16]}-{self.index.store.settings().revision}-{shift}-{clusters}"
+        revision = self.index.store.settings().revision
+        key = f"{chosen.signature.key[:16]}-{revision}-{expansion}-{clusters}"
         with self._surveying:
             if key not in self.surveys:
-                survey = Survey(self.index, chosen, clusters=clusters or None, shift=shift or None)
-                _ = survey.places, survey.typical  # computed here, so that no two requests do it at once
-                self.surveys = dict([*self.surveys.items(), (key, survey)][-KEPT_SURVEYS:])
+                survey = Survey(self.index, chosen, clusters=clusters or None, shift=expansion or None)
+                _ = survey.places  # computed here, so that no two requests do it at once
+                _ = survey.typical
+                oldest_first = [*self.surveys.items(), (key, survey)]
+                self.surveys = dict(oldest_first[-KEPT_SURVEYS:])
             return key, self.surveys[key]
 
     def warm_up(self) -> None:

@@ -30,7 +30,8 @@ class Guard:
             await send(message)
 
         objection = _objection(Headers(scope=scope), scope["path"]) if scope["type"] == "http" else None
-        await (refusal(objection, 403) if objection else self.app)(scope, receive, send_with_headers)
+        responder = refusal(objection, 403) if objection else self.app
+        await responder(scope, receive, send_with_headers)
 
 
 def _objection(headers: Headers, path: str) -> str | None:

@@ -11,9 +11,13 @@ from soundalike.index import Index
 
 class Indexing:
     def __init__(self, index: Index, jobs: int | None) -> None:
-        self._index, self._jobs, self._turn, self._stop = index, jobs, Lock(), Event()
+        self._index = index
+        self._jobs = jobs
+        self._turn = Lock()
+        self._stop = Event()
         self._thread: Thread | None = None
-        self._began = self._share = 0.0
+        self._began = 0.0
+        self._share = 0.0
         self._error: str | None = None
         self.runs = 0
 
@@ -25,7 +29,10 @@ class Indexing:
         with self._turn:
             if not self.is_running:
                 self._stop.clear()
-                self._began, self._share, self._error, self.runs = monotonic(), 0.0, None, self.runs + 1
+                self._began = monotonic()
+                self._share = 0.0
+                self._error = None
+                self.runs += 1
                 self._thread = Thread(target=self._run, daemon=True)
                 self._thread.start()
 
@@ -39,7 +46,8 @@ class Indexing:
             self._thread.join()
 
     def state(self) -> dict[str, Any]:
-        share, spent = self._share, monotonic() - self._began
+        share = self._share
+        spent = monotonic() - self._began
         left = spent * (1 - share) / share if self.is_running and share and spent > 3 else None
         return {"running": self.is_running, "share": share, "seconds_left": left, "error": self._error}
 

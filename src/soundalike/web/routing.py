@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -10,21 +9,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from soundalike.errors import SoundalikeError
-from soundalike.web.values import Values
+from soundalike.web.explorer import Explorer
+from soundalike.web.refusals import STATUSES
+from soundalike.web.values import Values, values_of
 
-if TYPE_CHECKING:
-    from soundalike.web.explorer import Explorer
-
-LARGEST_JSON = 2**25
 ROUTES: list[Route] = []
-
-
-class NotFoundError(SoundalikeError):
-    pass
-
-
-class TooLargeError(SoundalikeError):
-    pass
 
 
 def as_json(content: object, status: int = 200) -> Response:
@@ -37,37 +26,13 @@ def refusal(message: str, status: int) -> Response:
     return as_json({"error": message}, status)
 
 
-async def receive(request: Request, limit: int, keep: Callable[[bytes], object]) -> None:
-    """Pass a body's pieces to `keep`, up to `limit` bytes, whatever length it declares."""
-    declared, size = int(request.headers.get("content-length", 0)), 0
-    too_large = TooLargeError(f"that is more than the {limit // 2**20:,} MB that can be sent")
-    if declared > limit:
-        raise too_large
-    async for piece in request.stream():
-        if (size := size + len(piece)) > limit:
-            raise too_large
-        keep(piece)
-
-
-async def _values(request: Request) -> Values:
-    values: Any = {name: request.query_params.getlist(name) for name in request.query_params}
-    if request.method == "POST":
-        body = bytearray()
-        await receive(request, LARGEST_JSON, body.extend)
-        try:
-            values = json.loads(body or "{}")
-        except (ValueError, RecursionError):
-            raise SoundalikeError("the body is not JSON") from None
-    return Values(values | request.path_params if isinstance(values, dict) else values)
-
-
-def raw_route(method: str, path: str, answer: Callable[["Explorer", Request], Awaitable[object]]) -> None:
+def raw_route(method: str, path: str, answer: Callable[[Explorer, Request], Awaitable[object]]) -> None:
     async def endpoint(request: Request) -> Response:
         explorer: Explorer = request.app.state.explorer
         try:
             result = await answer(explorer, request)
         except SoundalikeError as error:
-            status = {NotFoundError: 404, TooLargeError: 413}.get(type(error), 400)
+            status = STATUSES.get(type(error), 400)
             return refusal(explorer.with_short_names(str(error)), status)
         except ClientDisconnect:
             return refusal("the request broke off", 400)
@@ -78,15 +43,16 @@ def raw_route(method: str, path: str, answer: Callable[["Explorer", Request], Aw
     ROUTES.append(Route(path, endpoint, methods=[method]))
 
 
-Handler = Callable[["Explorer", Values], object]
+Handler = Callable[[Explorer, Values], object]
 
 
 def route(method: str, path: str) -> Callable[[Handler], Handler]:
     """Register a function that gives a `Response`, or something to send as JSON. It runs in a thread."""
 
     def register(handler: Handler) -> Handler:
-        async def answer(explorer: "Explorer", request: Request) -> object:
-            return await run_in_threadpool(handler, explorer, await _values(request))
+        async def answer(explorer: Explorer, request: Request) -> object:
+            values = await values_of(request)
+            return await run_in_threadpool(handler, explorer, values)
 
         raw_route(method, path, answer)
         return handler

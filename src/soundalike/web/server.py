@@ -35,7 +35,8 @@ class Server:
 
     def __init__(self, index: Index, port: int | None = None, *, update: bool = True, jobs: int | None = None) -> None:
         _ = index.exists  # a damaged index is reported now, and not in the browser
-        self._socket, self._update = _listen(port), update
+        self._socket = _listen(port)
+        self._update = update
         self.url = f"http://{HOST}:{self._socket.getsockname()[1]}/"
         self.explorer = Explorer(index, jobs)
         options = uvicorn.Config(

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from soundalike.errors import SoundalikeError
 from soundalike.index import Recording
 from soundalike.io.audio import Clip, UnreadableAudioError, measured
-from soundalike.web.routing import receive
+from soundalike.web.values import receive
 
 LARGEST = 200 * 2**20
 KEPT = 10
@@ -35,7 +35,8 @@ class Uploads:
         try:
             with path.open("wb") as file:
                 await receive(request, LARGEST, file.write)
-            self.by_id[key] = Upload(path, Recording(name, *await run_in_threadpool(measured, Clip(path))))
+            seconds, rate = await run_in_threadpool(measured, Clip(path))
+            self.by_id[key] = Upload(path, Recording(name, seconds, rate))
         except UnreadableAudioError as error:
             raise SoundalikeError(f"{name}: {error.cause}") from None
         finally:

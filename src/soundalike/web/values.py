@@ -1,10 +1,17 @@
-"""Read a request's values."""
+"""Read a request's body and values."""
 
+import json
 import math
+from collections.abc import Callable
 from datetime import date
 from typing import Any
 
+from starlette.requests import Request
+
 from soundalike.errors import SoundalikeError, require
+from soundalike.web.refusals import TooLargeError
+
+LARGEST_JSON = 2**25
 
 
 class Values:
@@ -17,7 +24,8 @@ class Values:
 
     def each(self, name: str) -> list[Any]:
         value = self._values.get(name)
-        return [each for each in (value if isinstance(value, list) else [value]) if each not in (None, "")]
+        given = value if isinstance(value, list) else [value]
+        return [each for each in given if each not in (None, "")]
 
     def text(self, name: str) -> str | None:
         value = next(iter(self.each(name)), None)
@@ -40,15 +48,43 @@ class Values:
         return bool(self.whole(name, 0, 1))
 
     def day(self, name: str) -> date | None:
+        text = self.text(name)
         try:
-            return date.fromisoformat(text) if (text := self.text(name)) else None
+            return date.fromisoformat(text) if text else None
         except ValueError:
             raise SoundalikeError(f"{name} must be a date such as 2019-05-22") from None
 
     def band(self) -> tuple[float, float] | None:
-        low, high = self.number("low"), self.number("high")
+        low = self.number("low")
+        high = self.number("high")
         require(high is not None or low is None, "a band needs high as well as low")
         return None if high is None else (low or 0.0, high)
+
+
+async def values_of(request: Request) -> Values:
+    """Those of its path, and of its query string or, for a POST, its JSON body."""
+    values: Any = {name: request.query_params.getlist(name) for name in request.query_params}
+    if request.method == "POST":
+        body = bytearray()
+        await receive(request, LARGEST_JSON, body.extend)
+        try:
+            values = json.loads(body or "{}")
+        except (ValueError, RecursionError):
+            raise SoundalikeError("the body is not JSON") from None
+    return Values(values | request.path_params if isinstance(values, dict) else values)
+
+
+async def receive(request: Request, limit: int, keep: Callable[[bytes], object]) -> None:
+    """Pass a body's pieces to `keep`, up to `limit` bytes, whatever length it declares."""
+    too_large = TooLargeError(f"that is more than the {limit // 2**20:,} MB that can be sent")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    size = 0
+    async for piece in request.stream():
+        size += len(piece)
+        if size > limit:
+            raise too_large
+        keep(piece)
 
 
 def _number(name: str, value: Any) -> float:

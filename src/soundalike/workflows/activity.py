@@ -71,6 +71,12 @@ class Calendar:
         return [self._hits[at] for at in chosen]
 
 
+def is_indexed_twice(spans: Array, expansions: Array) -> Array:
+    """Whether each of one recording's segments is there both as audible sound and as ultrasound."""
+    starts = spans[:, 0]
+    return np.isin(starts, starts[expansions == 1]) & np.isin(starts, starts[expansions > 1])
+
+
 def _each_span_once(collection: Collection, is_wanted: Array) -> Array:
     """The positions of the wanted segments, less any with the same recording and start as the one before."""
     positions = np.flatnonzero(is_wanted)

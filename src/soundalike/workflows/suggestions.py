@@ -21,6 +21,7 @@ from soundalike.recognition.training import Training, train_classifier
 from soundalike.regions import Label, by_file
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection
+from soundalike.workflows.activity import is_indexed_twice
 from soundalike.workflows.survey import Segment, segments_at
 
 SAME_TIME = 0.01
@@ -106,12 +107,6 @@ def suggest(index: Index, model: Classifier) -> Suggestions:
     choices = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
     is_labelled = _is_labelled(collection, index.labels.all())
     return Suggestions(collection, model.classes, choices, probabilities.max(axis=1), is_labelled)
-
-
-def is_indexed_twice(spans: Array, expansions: Array) -> Array:
-    """Whether each of one recording's segments is there both as audible sound and as ultrasound."""
-    starts = spans[:, 0]
-    return np.isin(starts, starts[expansions == 1]) & np.isin(starts, starts[expansions > 1])
 
 
 def _segments_in_band(collection: Collection, labels: Sequence[Label]) -> Iterator[tuple[Label, Array]]:

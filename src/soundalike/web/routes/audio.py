@@ -20,7 +20,8 @@ from soundalike.workflows import listening
 
 @route("GET", "/api/audio/{audio}")
 def details(explorer: Explorer, values: Values) -> object:
-    audio, clip = values.text("audio"), explorer.clip(values)
+    audio = values.text("audio")
+    clip = explorer.clip(values)
     known = explorer.recording(audio)
     found = as_listed(known) | {"id": audio, "is_dropped": audio in explorer.uploads.by_id}
     if not known.seconds:
@@ -32,8 +33,10 @@ def details(explorer: Explorer, values: Values) -> object:
 
 @route("GET", "/api/audio/{audio}/picture")
 def picture(explorer: Explorer, values: Values) -> object:
-    size, scale = (values.whole("width", 800), values.whole("height", 256)), cast(Scale, values.text("scale") or "mel")
-    shades = listening.spectrogram(explorer.clip(values), *size, values.band(), scale)
+    width = values.whole("width", 800)
+    height = values.whole("height", 256)
+    scale = cast(Scale, values.text("scale") or "mel")
+    shades = listening.spectrogram(explorer.clip(values), width, height, values.band(), scale)
     return Response(listening.as_png(shades), media_type="image/png")
 
 
@@ -49,7 +52,8 @@ def events(explorer: Explorer, values: Values) -> object:
 
 
 async def upload(explorer: Explorer, request: Request) -> object:
-    audio = await explorer.uploads.add(request, request.query_params.get("name", "")[:255] or "the dropped file")
+    name = request.query_params.get("name", "")[:255] or "the dropped file"
+    audio = await explorer.uploads.add(request, name)
     return await run_in_threadpool(details, explorer, Values({"audio": audio}))
 
 

@@ -2,7 +2,8 @@
 
 from soundalike.web.downloads import download
 from soundalike.web.explorer import Explorer, Trained
-from soundalike.web.routing import NotFoundError, route
+from soundalike.web.refusals import NotFoundError
+from soundalike.web.routing import route
 from soundalike.web.values import Values
 
 
@@ -27,18 +28,21 @@ def model(explorer: Explorer, _: Values) -> object:
         return None
     training = explorer.trained.training
     scores = training.scores
+    problems = [f"{file}: {cause}" for file, cause in training.problems.items()]
     return {
         "classes": list(training.model.classes),
         "accuracy": scores and scores.accuracy,
         "recall": scores and {name: each.recall for name, each in scores.classes.items()},
-        "notices": [*training.notices, *(f"{file}: {cause}" for file, cause in training.problems.items())],
+        "notices": [*training.notices, *problems],
     }
 
 
 @route("GET", "/api/model/suggestions")
 def suggestions(explorer: Explorer, values: Values) -> object:
-    found, k = _trained(explorer).suggestions, values.whole("k", 50, 1000)
-    return explorer.described(found.most_certain(k) if values.flag("certain") else found.least_certain(k))
+    k = values.whole("k", 50, 1000)
+    current = _trained(explorer).suggestions.given(explorer.index.labels.all())
+    chosen = current.most_certain(k) if values.flag("certain") else current.least_certain(k)
+    return explorer.described_for_labelling(chosen)
 
 
 @route("GET", "/api/model/file")

@@ -28,12 +28,15 @@ def _method_names(index: Index) -> list[str]:
 @route("GET", "/api/status")
 def status(explorer: Explorer, _: Values) -> object:
     indexing = explorer.indexing.state()  # first, so that a finished run is never told with counts from before its end
-    index, catalogue = explorer.index, explorer.catalogue
+    index = explorer.index
+    catalogue = explorer.catalogue
     files = catalogue.by_name.values()
-    days = [each.time.date() for each in files if each.time and each.segments]
+    searchable = [each for each in files if each.segments]
+    days = [each.time.date() for each in searchable if each.time]
     return {
         "version": __version__,
         "folder": index.folder.resolve().name,
+        "index": explorer.index_id,
         "revision": catalogue.revision,
         "indexing": indexing,
         "files": len(files),
@@ -42,26 +45,31 @@ def status(explorer: Explorer, _: Values) -> object:
         "segments": sum(each.segments for each in files),
         "seconds": sum(each.seconds for each in files),
         "methods": _method_names(index),
-        "folders": sorted({each.file.partition("/")[0] for each in files if "/" in each.file and each.segments}),
+        "folders": sorted({each.file.partition("/")[0] for each in searchable if "/" in each.file}),
         "sites": sorted({each.site for each in files if each.site}),
         "days": [min(days), max(days)] if days else None,
+        "untimed": len(searchable) - len(days),
         "largest_upload": uploads.LARGEST,
     }
 
 
 @route("POST", "/api/indexing")
 def indexing(explorer: Explorer, values: Values) -> object:
-    (explorer.indexing.stop if values.flag("stop") else explorer.indexing.start)()
+    if values.flag("stop"):
+        explorer.indexing.stop()
+    else:
+        explorer.indexing.start()
     return explorer.indexing.state()
 
 
 @route("GET", "/api/recordings")
 def recordings(explorer: Explorer, values: Values) -> object:
-    words, only_problems = (values.text("find") or "").casefold().split(), values.flag("problems")
-    found = [
-        each
-        for each in explorer.catalogue.by_name.values()
-        if all(word in each.file.casefold() for word in words) and (has_problem(each) or not only_problems)
-    ]
-    page = found[values.whole("offset", 0) :][: values.whole("k", 50, 10_000)]
+    words = (values.text("find") or "").casefold().split()
+    found = list(explorer.catalogue.by_name.values())
+    for word in words:
+        found = [each for each in found if word in each.file.casefold()]
+    if values.flag("problems"):
+        found = list(filter(has_problem, found))
+    first = values.whole("offset", 0)
+    page = found[first : first + values.whole("k", 50, 10_000)]
     return {"total": len(found), "recordings": list(map(as_listed, page))}

@@ -3,7 +3,8 @@
 import numpy as np
 
 from soundalike.web.explorer import Explorer
-from soundalike.web.routing import NotFoundError, route
+from soundalike.web.refusals import NotFoundError
+from soundalike.web.routing import route
 from soundalike.web.values import Values
 from soundalike.workflows.grouping import group
 from soundalike.workflows.survey import Segment, Survey
@@ -12,7 +13,8 @@ GRID = 2**15
 
 
 def _kept(explorer: Explorer, values: Values) -> Survey:
-    if survey := explorer.surveys.get(values.text("key") or ""):
+    survey = explorer.surveys.get(values.text("key") or "")
+    if survey:
         return survey
     raise NotFoundError("this map is out of date; reload the page")
 
@@ -23,7 +25,7 @@ def layout(explorer: Explorer, values: Values) -> object:
     key, survey = explorer.survey(values.text("method"), values.whole("shift", 0), values.whole("clusters", 0))
 
     def placed(segments: list[Segment]) -> list[object]:
-        pairs = zip(explorer.described(segments), segments, strict=True)
+        pairs = zip(explorer.described_for_labelling(segments), segments, strict=True)
         return [{**described, "point": survey.position(segment)} for described, segment in pairs]
 
     x, y = np.rint(survey.places.T * GRID).astype(int).tolist()
@@ -49,4 +51,5 @@ def groups(explorer: Explorer, values: Values) -> object:
 @route("POST", "/api/map/{key}/segments")
 def segments(explorer: Explorer, values: Values) -> object:
     survey = _kept(explorer, values)
-    return explorer.described(survey.segments(np.array(values.wholes("points", len(survey.places) - 1), int)))
+    points = values.wholes("points", len(survey.places) - 1)
+    return explorer.described_for_labelling(survey.segments(np.array(points, int)))

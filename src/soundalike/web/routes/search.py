@@ -11,7 +11,8 @@ from soundalike.index import Filter, Hit
 from soundalike.io.audio import Clip
 from soundalike.web.downloads import exported
 from soundalike.web.explorer import Explorer
-from soundalike.web.routing import NotFoundError, route
+from soundalike.web.refusals import NotFoundError
+from soundalike.web.routing import route
 from soundalike.web.values import Values
 from soundalike.workflows.activity import Calendar
 from soundalike.workflows.listening import as_wav
@@ -25,17 +26,23 @@ MOST_HITS = 5000
 
 
 def _example(explorer: Explorer, values: Values) -> Clip:
-    clip, known = explorer.clip(values), explorer.recording(values.text("audio"))
+    clip = explorer.clip(values)
+    known = explorer.recording(values.text("audio"))
+    end = clip.end or known.seconds or math.inf
     too_long = f"{known.file}: a query lasts at most {LONGEST_QUERY // 60} minutes; open it and drag over a part"
-    require((clip.end or known.seconds or math.inf) - clip.start <= LONGEST_QUERY, too_long)
+    require(end - clip.start <= LONGEST_QUERY, too_long)
     return clip
 
 
 def _examples(explorer: Explorer, values: Values, name: str) -> list[Clip]:
     """Clips that are written as audio:start:end."""
-    require(len(values.each(name)) <= MOST_EXAMPLES, f"a search takes at most {MOST_EXAMPLES} of {name}")
-    parts = (zip(("audio", "start", "end"), text.split(":"), strict=False) for text in values.each(name))
-    return [_example(explorer, Values(dict(each))) for each in parts]
+    words = values.each(name)
+    require(len(words) <= MOST_EXAMPLES, f"a search takes at most {MOST_EXAMPLES} of {name}")
+    clips = []
+    for word in words:
+        parts = dict(zip(("audio", "start", "end"), word.split(":"), strict=False))
+        clips.append(_example(explorer, Values(parts)))
+    return clips
 
 
 def _filter(values: Values) -> Filter:
@@ -58,21 +65,27 @@ def _hits(explorer: Explorer, values: Values, within: float | None = None) -> li
 
 @route("GET", "/api/search")
 def search(explorer: Explorer, values: Values) -> object:
-    return explorer.described(_hits(explorer, values))
+    return explorer.described_for_labelling(_hits(explorer, values))
 
 
 @route("GET", "/api/search/export")
 def export(explorer: Explorer, values: Values) -> object:
-    return exported(partial(explorer.index.export, _hits(explorer, values)), "hits", values.text("format"))
+    write = partial(explorer.index.export, _hits(explorer, values))
+    return exported(write, "hits", values.text("format"))
 
 
 def _explanation(explorer: Explorer, values: Values) -> "Explanation":
-    query, hits = _example(explorer, values), _examples(explorer, values, "hit")
+    query = _example(explorer, values)
+    hits = _examples(explorer, values, "hit")
     require(len(hits) == 1, "name one hit, as audio:start:end")
-    method, band = values.text("method"), values.band()
-    key, kept = (query, hits[0], method, band, explorer.catalogue.revision), explorer.explained
+    method = values.text("method")
+    band = values.band()
+    key = (query, hits[0], method, band, explorer.catalogue.revision)
+    kept = explorer.explained
     if not kept or kept[0] != key:
-        explorer.explained = kept = key, explorer.index.explain(query, hits[0], method=method, band=band)
+        explanation = explorer.index.explain(query, hits[0], method=method, band=band)
+        kept = (key, explanation)
+        explorer.explained = kept
     return kept[1]
 
 
@@ -85,7 +98,8 @@ def why(explorer: Explorer, values: Values) -> object:
 
 @route("GET", "/api/why/sound")
 def component(explorer: Explorer, values: Values) -> object:
-    matches, number = _explanation(explorer, values).matches, values.whole("match", 0)
+    matches = _explanation(explorer, values).matches
+    number = values.whole("match", 0)
     if number >= len(matches) or values.text("side") not in ("query", "hit"):
         raise NotFoundError("there is no such component")
     part = matches[number].query if values.text("side") == "query" else matches[number].hit
@@ -99,6 +113,6 @@ def calendar(explorer: Explorer, values: Values) -> object:
     hour = next(iter(values.wholes("hour", 23)), None)
     return {
         "hours": [vars(each) for each in found.hours()],
-        "matches": explorer.described(found.matches(values.day("day"), hour)),
-        "farthest": explorer.described(hits[-4:] if hits else []),
+        "matches": explorer.described_for_labelling(found.matches(values.day("day"), hour)),
+        "farthest": explorer.described_for_labelling(hits[-4:] if hits else []),
     }

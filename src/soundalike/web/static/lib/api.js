@@ -20,7 +20,9 @@ export async function request(url, options) {
   }
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: "the explorer failed; its terminal says why" }));
-  throw new Error(/^\S*[.:/]/.test(error) ? error : error[0].toUpperCase() + error.slice(1));
+  const startsWithName = /^\S*[.:/]/.test(error);
+  const message = startsWithName ? error : error[0].toUpperCase() + error.slice(1);
+  throw Object.assign(new Error(message), { status: response.status });
 }
 
 export const get = async (path, values, signal) => (await request(address(path, values), { signal })).json();

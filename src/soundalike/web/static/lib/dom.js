@@ -130,6 +130,8 @@ export function toast(text, ...actions) {
   toastTimer = setTimeout(() => place.replaceChildren(), 3500 + 40 * text.length);
 }
 
+export const clearToast = () => fill(document.getElementById("toast"));
+
 /** Open a modal dialog, which is removed when it closes. */
 export function dialog(title, ...content) {
   const close = button("Close", () => box.close(), { icon: "cross", bare: true, kind: "quiet" });

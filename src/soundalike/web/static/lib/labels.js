@@ -1,22 +1,19 @@
 // Labels: every change is stored at once, and can be undone.
 
 import { get, post } from "./api.js";
-import { button, toast } from "./dom.js";
-import { counted } from "./format.js";
+import { button, clearToast, toast } from "./dom.js";
+import { band, counted, joined, number, span } from "./format.js";
 import { spanOf } from "./route.js";
+import { attempt, inTurn, write } from "./saving.js";
+import { firstIndex } from "./status.js";
+
+const PATIENCE = 60_000; // ms after which a write that has no answer has failed
+const MOST_NAMED = 20;
 
 const changes = new EventTarget();
 const history = [];
 const renumbered = new Map(); // a label that undo puts back gets a new id
 const known = new Set(); // a name keeps its place, and so its number key, even when its last label goes
-let turn = Promise.resolve();
-
-/** Run changes one after another, however fast the keys are pressed. */
-function inTurn(work) {
-  const result = turn.then(work).finally(() => changes.dispatchEvent(new Event("change")));
-  turn = result.catch(() => {});
-  return result;
-}
 
 export function onChange(listener, signal) {
   changes.addEventListener("change", listener, { signal });
@@ -33,60 +30,119 @@ export async function names(signal) {
 export const inUse = ({ stored, folder }) =>
   [...stored, ...folder].filter(({ count }) => count).map(({ name }) => name);
 
-export const find = (segments, signal) =>
+const find = (segments, signal) =>
   post("labels/find", { audio: [...new Set(segments.map((each) => each.audio))] }, signal);
 
 export const overlaps = (label, { audio, start, end }) =>
   label.audio === audio &&
   (label.start === null || (label.start < (end ?? Infinity) && label.end > start) || label.start === start);
 
-export const isOfSpan = (label, { audio, start, end, is_whole }) =>
-  label.audio === audio && ((label.start === start && label.end === end) || (label.is_whole && is_whole));
+/** The span and band that a label of a segment gets. */
+const extentOf = (segment) => ({ ...spanOf(segment), ...segment.label_band });
+
+/** Whether a label is of just this segment: its span, and its band. */
+export function isOf(label, segment) {
+  const { audio, start, end, low, high } = extentOf(segment);
+  const isSameSpan = (label.start === start && label.end === end) || (label.is_whole && segment.is_whole);
+  const isSameBand = (label.low ?? 0) === (low ?? 0) && (label.high ?? null) === (high ?? null);
+  return label.audio === audio && isSameSpan && isSameBand;
+}
+
+/** Send a change, which the server makes in one transaction, and tell the views. */
+async function send(body) {
+  clearToast();
+  try {
+    const done = await post("labels", { ...body, index: firstIndex() }, AbortSignal.timeout(PATIENCE));
+    changes.dispatchEvent(new CustomEvent("change", { detail: done }));
+    return done;
+  } catch (error) {
+    if (error.status) changes.dispatchEvent(new Event("change")); // the page may be out of date
+    throw error;
+  }
+}
 
 async function change(body, describe) {
-  const done = await post("labels", body);
+  const done = await send(body);
   const isChange = done.added.length + done.removed.length > 0;
   if (isChange) history.push(done);
+  const missing = Object.values(done.missing);
+  if (missing.length) {
+    const stored = body.add.filter(({ audio }) => !Object.hasOwn(done.missing, audio)).length;
+    const more = missing.length > MOST_NAMED ? ` and ${number(missing.length - MOST_NAMED)} more` : "";
+    const names = missing.slice(0, MOST_NAMED).join(", ") + more;
+    const message = `It is stored for ${number(stored)}, but not for what is no longer in the folder: ${names}`;
+    throw Object.assign(new Error(message), { isPartial: true });
+  }
   toast(isChange ? describe(done) : "Nothing had to change.", isChange && button("Undo", undo, { kind: "quiet" }));
 }
 
-/** Give segments a label. With `replace`, it takes the place of others on exactly the same spans. */
-export const add = (segments, label, { replace = false } = {}) =>
-  inTurn(async () => {
-    const earlier = replace ? await find(segments) : [];
-    const others = earlier.filter(
-      (each) => each.label !== label && segments.some((segment) => isOfSpan(each, segment)),
-    );
-    const lacking = segments.filter(
-      (segment) => !earlier.some((each) => each.label === label && isOfSpan(each, segment)),
-    );
-    const body = { add: lacking.map((each) => ({ ...spanOf(each), label })), remove: others.map((each) => each.id) };
-    await change(body, () => `Labelled ${counted(segments.length, "segment")} “${label}”.`);
+function placeOf(segments) {
+  const [only] = segments.length === 1 && segments[0]?.file ? segments : [];
+  return only ? joined(only.file, span(only), band(only)) : counted(segments.length, "segment");
+}
+
+function labelOf(segment, label) {
+  const { file, group, fold, split } = segment;
+  return { ...extentOf(segment), file, label, group, fold, split };
+}
+
+// The functions that write resolve to whether all was stored. They never reject: parts/unsaved.js shows a failure.
+
+/** Give segments a label beside those that they have. `segments` is an array, or has a `length` and can `load` one. */
+export const add = (segments, label) =>
+  write(`“${label}” for ${placeOf(segments)}`, JSON.stringify([label, segments]), async () => {
+    const loaded = (await segments.load?.()) ?? segments;
+    const body = { add: loaded.map((each) => labelOf(each, label)) };
+    await change(body, () => `Labelled ${counted(loaded.length, "segment")} “${label}”.`);
   });
 
-export const remove = (labels) =>
-  inTurn(() =>
-    change({ remove: labels.map((each) => each.id) }, ({ removed }) => `Removed ${counted(removed.length, "label")}.`),
+/** Say what a segment is, in place of the stored label `earlier` if there is one, and of a failed answer. */
+export const answer = (segment, label, earlier) =>
+  write(`“${label}” for ${placeOf([segment])}`, JSON.stringify(extentOf(segment)), () => {
+    const isReplaced = earlier && earlier.label !== label;
+    const body = { add: [labelOf(earlier ?? segment, label)], remove: isReplaced ? [latestId(earlier.id)] : [] };
+    return change(body, () => (isReplaced ? `Replaced “${earlier.label}” with “${label}”.` : `Labelled “${label}”.`));
+  });
+
+export function remove(labels) {
+  const names = labels.map(({ label }) => `“${label}”`).join(", ");
+  const ids = labels.map(({ id }) => id);
+  return write(`the removal of ${names} from ${placeOf(labels.slice(0, 1))}`, `remove ${ids}`, () =>
+    change({ remove: ids.map(latestId) }, ({ removed }) => `Removed ${counted(removed.length, "label")}.`),
   );
+}
 
 export const adoptFolder = () =>
-  inTurn(() => change({ from_folder: 1 }, ({ added }) => `Stored ${counted(added.length, "label")}.`));
+  write("the folder’s own labels", "adopt", () =>
+    change({ from_folder: 1 }, ({ added }) => `Stored ${counted(added.length, "label")}.`),
+  );
 
 const latestId = (id) => (renumbered.has(id) ? latestId(renumbered.get(id)) : id);
 
 /** Take back the last change. */
 export const undo = () =>
-  inTurn(async () => {
+  inTurn(() => {
     const last = history.at(-1);
     if (!last) return toast("There is nothing to undo.");
-    const { added } = await post("labels", { add: last.removed, remove: last.added.map((each) => latestId(each.id)) });
-    history.pop();
-    const identity = (each) => JSON.stringify([each.label, spanOf(each)]);
-    const ids = new Map(added.map((each) => [identity(each), each.id]));
-    last.removed.forEach((old) => ids.has(identity(old)) && renumbered.set(old.id, ids.get(identity(old))));
-    toast("Undone.");
-    changes.dispatchEvent(new CustomEvent("undo", { detail: [...last.added, ...last.removed] }));
+    return attempt(`the undoing of a change to ${placeOf(last.added.length ? last.added : last.removed)}`, last, () =>
+      takeBack(last),
+    );
   });
+
+async function takeBack(done) {
+  const forget = () => history.includes(done) && history.splice(history.indexOf(done), 1);
+  const body = { add: done.removed, remove: done.added.map(({ id }) => latestId(id)) };
+  const { added } = await send(body).catch((error) => {
+    if ([404, 409].includes(error.status)) forget(); // or it would bar the way to all earlier changes
+    throw error;
+  });
+  forget();
+  const identity = (each) => JSON.stringify([each.label, spanOf(each)]);
+  const ids = new Map(added.map((each) => [identity(each), each.id]));
+  done.removed.forEach((old) => ids.has(identity(old)) && renumbered.set(latestId(old.id), ids.get(identity(old))));
+  toast("Undone.");
+  changes.dispatchEvent(new CustomEvent("undo", { detail: [...done.added, ...done.removed] }));
+}
 
 export function onUndo(listener, signal) {
   changes.addEventListener("undo", ({ detail }) => listener(detail), { signal });
@@ -95,11 +151,24 @@ export function onUndo(listener, signal) {
 /** Call `show` with the labels in the segments' recordings, now and after every change. */
 export function watch(segments, signal, show) {
   let latest = 0;
+  let labels = [];
+  const audios = new Set(segments.map(({ audio }) => audio));
   const update = async () => {
     const own = ++latest;
-    const labels = await find(segments, signal);
-    if (own === latest) show(labels);
+    const found = await find(segments, signal);
+    if (own !== latest) return;
+    labels = found;
+    show(labels);
   };
-  onChange(update, signal);
+  onChange(({ detail: done }) => {
+    // The page's own change shows at once, so that the next key acts on it.
+    if (done) {
+      const touched = new Set([...done.added, ...done.removed].map(({ id }) => id));
+      const added = done.added.filter(({ audio, present }) => present && audios.has(audio));
+      labels = [...labels.filter(({ id }) => !touched.has(id)), ...added];
+      show(labels);
+    }
+    update();
+  }, signal);
   return update();
 }

@@ -1,17 +1,27 @@
 // What the server knows of the folder, kept up to date.
 
 import { audioPath, get } from "./api.js";
-import { later } from "./format.js";
+import { counted, later } from "./format.js";
 
 export const status = {};
 export const changes = new EventTarget();
 
 let timer;
+let index;
+
+/** The index that the page was opened on. Another folder's explorer may have taken over the address since. */
+export const firstIndex = () => index;
+
+/** What to say where times are needed, or false if every recording has one. */
+export const untimedNotice = () =>
+  status.untimed > 0 &&
+  `${counted(status.untimed, "recording")} with no time ${status.untimed === 1 ? "is" : "are"} left out.`;
 
 export async function refresh() {
   const before = JSON.stringify(status);
   try {
     Object.assign(status, await get("status"), { failure: null });
+    index ??= status.index;
   } catch (error) {
     status.failure = error.message;
   }

@@ -1,20 +1,28 @@
 // The segment that is being labelled, and the queue around it.
 
-import { button, empty, fill, h, kbd, note } from "../lib/dom.js";
-import { number, percent } from "../lib/format.js";
+import { button, empty, fill, h, kbd, note, toast } from "../lib/dom.js";
+import { band, number, percent } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import * as player from "../lib/player.js";
 import { link, redraw, spanOf } from "../lib/route.js";
+import * as saving from "../lib/saving.js";
 import { completed } from "../lib/status.js";
 import { fileLink, thumbnail, whereabouts } from "./cards.js";
 import { labelChip } from "./labelling.js";
 import { playButton } from "./playing.js";
 import { Sonogram } from "./sonogram.js";
 
+const TYPE_AHEAD = 500; // ms. A later key is more likely a second try than meant for the next segment.
+const MOST_CHIPS = 12;
+
 export class Desk {
   at = 0;
   stored = [];
   #shown = new AbortController();
+  #isDrawn = false; // whether the segment is on the screen yet
+  #addedBeside = new Set(); // the names given with Shift since then
+  #leaving = null; // the answer that is being stored: `since` when, and whether the desk `hasMoved` on after it
+  #accept = null;
 
   constructor(queue, source, signal) {
     Object.assign(this, { queue, source, signal, element: h(".sheet.desk"), chips: h(".row.wrap.grow") });
@@ -28,23 +36,62 @@ export class Desk {
     this.film = h(".film", {}, queue.map(frame));
     labels.watch(queue, signal, (found) => ((this.stored = found), this.#showLabels()));
     labels.onUndo((touched) => {
-      const at = queue.findIndex((segment) => touched.some((each) => labels.isOfSpan(each, segment)));
+      const at = queue.findIndex((segment) => touched.some((each) => labels.isOf(each, segment)));
       if (at >= 0) this.moveTo(at);
     }, signal);
+    saving.changes.addEventListener("change", () => this.segment || fill(this.element, this.#ending()), { signal });
   }
 
   get segment() {
     return this.queue[this.at];
   }
 
-  give(name, { stay = false } = {}) {
-    if (!this.segment) return;
-    labels.add([this.segment], name, { replace: !stay });
-    if (!stay) this.moveTo(this.at + 1);
+  /** The stored labels of just this segment, as opposed to others that overlap it. */
+  get #own() {
+    return this.stored.filter((each) => labels.isOf(each, this.segment));
+  }
+
+  get #earlierAnswers() {
+    return this.#own.filter(({ label }) => !this.#addedBeside.has(label));
+  }
+
+  /** The label that a new answer replaces: one that is on the screen, and only if no other could be meant. */
+  get #replaceable() {
+    if (!this.#isDrawn) return undefined;
+    const answers = this.#earlierAnswers;
+    return answers.length === 1 ? answers[0] : answers.find(({ id }) => id === this.segment.id);
+  }
+
+  /** Label the segment, by default as suggested, and go on once that is stored. With `stay`, add to its labels. */
+  async give(name, { stay = false } = {}) {
+    const isTypedAhead = this.#leaving !== null;
+    if (isTypedAhead && performance.now() - this.#leaving.since > TYPE_AHEAD)
+      return toast("The last label is still being stored, so that key did nothing.");
+    while (this.#leaving) if (!(await this.#leaving.hasMoved)) return;
+    if (!this.segment || (!name && this.#earlierAnswers.length)) return;
+    const label = name ?? this.segment.label;
+    const same = this.#own.find((each) => each.label === label);
+    if (stay) {
+      this.#addedBeside.add(label);
+      return labels.add([same ?? this.segment], label);
+    }
+    const earlier = same ?? (isTypedAhead ? undefined : this.#replaceable);
+    this.#leaving = { since: performance.now(), hasMoved: this.#answer(label, earlier) };
+  }
+
+  async #answer(label, earlier) {
+    const { at } = this;
+    const isStored = await labels.answer(this.segment, label, earlier);
+    this.#leaving = null;
+    const isDone = isStored && this.at === at && !this.signal.aborted;
+    if (isDone) this.moveTo(at + 1);
+    return isDone;
   }
 
   async moveTo(at, isHeard = true) {
     this.#shown.abort();
+    this.#isDrawn = false;
+    this.#addedBeside.clear();
     player.stop();
     const signal = AbortSignal.any([this.signal, (this.#shown = new AbortController()).signal]);
     this.at = at;
@@ -71,8 +118,8 @@ export class Desk {
     );
     sonogram.plot.onclick = (event) => play.play({ start: sonogram.at(event).time });
     const name = h(".grow", {}, fileLink(segment), h(".where", {}, whereabouts(segment)));
-    const accept = button("Accept", () => this.give(this.segment.label), { key: "Enter", kind: "primary" });
-    accept.append(kbd("Enter"));
+    this.#accept = button("Accept", () => this.give(), { key: "Enter", kind: "primary" });
+    this.#accept.append(kbd("Enter"));
     const suggestion =
       "probability" in segment &&
       h(
@@ -81,7 +128,7 @@ export class Desk {
         h("span.where", {}, "Suggested"),
         h("b", {}, segment.label),
         h("span.where", {}, percent(segment.probability)),
-        accept,
+        this.#accept,
       );
     fill(
       this.element,
@@ -97,6 +144,7 @@ export class Desk {
       sonogram.element,
       h(".selection-bar", {}, this.chips, suggestion),
     );
+    this.#isDrawn = true;
     this.#showLabels();
     if (isHeard) play.play();
     if (this.queue[at + 1]?.end) player.prepare(this.queue[at + 1]);
@@ -112,22 +160,28 @@ export class Desk {
           .map((each) => h("span.chip", {}, each.label)),
       ),
     );
-    const own = this.segment ? of(this.segment) : [];
-    const clear = button("Remove", () => labels.remove(own.filter((each) => labels.isOfSpan(each, this.segment))), {
-      key: "x",
-      hidden: true,
-    });
+    if (!this.#isDrawn) return;
+    const own = this.#own;
+    const others = of(this.segment).filter((each) => !own.includes(each));
+    const shown = [...own, ...others].slice(0, MOST_CHIPS);
+    const removable = own.slice(0, MOST_CHIPS);
+    const clear = button("Remove", () => labels.remove(removable), { key: "x", hidden: true, disabled: !own.length });
+    const replaceable = this.#replaceable;
+    this.#accept.disabled = this.#earlierAnswers.length > 0;
     fill(
       this.chips,
-      own.length
-        ? [own.slice(0, 12).map((each) => labelChip(each)), clear]
-        : note("No label yet. Press a number, or ", kbd("L"), " to type one."),
+      shown.map((each) => labelChip(each, each.high && h("span.where", {}, band(each)))),
+      clear,
+      !shown.length && note("No label yet. Press a number, or ", kbd("L"), " to type one."),
+      replaceable && note(`A new label replaces “${replaceable.label}”.`),
     );
   }
 
   #ending() {
     const again = button("Next batch", redraw, { kind: "primary" });
     const back = this.queue.length > 0 && button("Back", () => this.moveTo(this.at - 1), { key: "ArrowLeft" });
+    if (!saving.isAllStored())
+      return empty("warning", "Not every change is stored", "The bar at the top lists any that failed.", back);
     if (!this.queue.length && this.source === "labelled")
       return empty("tag", "No labels yet", "Those that you give are listed here, the newest first.");
     if (!this.queue.length)

@@ -1,7 +1,7 @@
 // Search with a file from outside the folder.
 
 import { address, request } from "../lib/api.js";
-import { button, h, toast } from "../lib/dom.js";
+import { button, clearToast, h, toast } from "../lib/dom.js";
 import { current, go } from "../lib/route.js";
 import { status } from "../lib/status.js";
 
@@ -19,7 +19,7 @@ async function searchWith(file) {
   ).json();
   const isLong = seconds > LONGEST_WHOLE;
   if (isLong) toast("Drag over the part to search with.");
-  else document.getElementById("toast").replaceChildren();
+  else clearToast();
   go(isLong ? "recording" : "search", { audio: id, method: current().values.method });
 }
 

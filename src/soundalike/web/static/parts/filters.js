@@ -1,11 +1,11 @@
 // The controls that say where and when a search looks.
 
-import { button, h, idOf, select } from "../lib/dom.js";
+import { button, h, idOf, note, select } from "../lib/dom.js";
 import { two } from "../lib/format.js";
 import { inUse } from "../lib/labels.js";
 import { amend } from "../lib/route.js";
 import { FILTERS, NO_FILTERS } from "../lib/searching.js";
-import { status } from "../lib/status.js";
+import { status, untimedNotice } from "../lib/status.js";
 
 export function filters(asked, query, labelNames) {
   const menu = (text, name, options) =>
@@ -31,6 +31,7 @@ export function filters(asked, query, labelNames) {
     menu("Label", "label", inUse(labelNames)),
     status.days && hourRange(asked.hours),
     status.days && status.days[0] !== status.days[1] && dayRange(asked.date),
+    (asked.date || asked.hours) && untimedNotice() && note(untimedNotice()),
     !query.is_dropped && h("label.check", {}, own, "Include the query’s recording"),
   );
 }

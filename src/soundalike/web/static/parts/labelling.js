@@ -26,16 +26,15 @@ export function nameForm(placeholder, choose, properties = {}) {
   return h("form.row", { onsubmit }, input, h("button.button", {}, "Add"));
 }
 
-/** `segments` may be a promise of `count` of them, so that typing can begin at once. */
-export async function askForLabel(segments, count = segments.length) {
-  const choose = async (name) => {
+/** `segments` are as for `labels.add`. */
+export async function askForLabel(segments) {
+  const choose = (name) => {
     box.close();
-    if (count > MOST_REVIEWED) toast("Storing the labels…");
-    labels.add(await segments, name);
+    labels.add(segments, name);
   };
   const known = h(".row.wrap");
   const form = nameForm("Name the sound", choose, { autofocus: true });
-  const box = dialog(`Label ${counted(count, "segment")}`, form, known);
+  const box = dialog(`Label ${counted(segments.length, "segment")}`, form, known);
   const { stored, folder } = await labels.names();
   const offer = () => {
     const typed = form[0].value.trim().toLowerCase();

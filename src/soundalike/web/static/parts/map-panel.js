@@ -64,33 +64,31 @@ export function mapPanel(found, scatter, segmentsAt, choose, firstTab, signal) {
     },
     async selection(until) {
       if (!selection.length) return note("Click a point to hear it, or draw around several to list or label them.");
-      const order = evenlyFirst(selection);
+      const chosen = selection;
+      const all = { length: chosen.length, chosen, load: () => segmentsAt(chosen, null) };
+      const order = evenlyFirst(chosen);
       const [lists, more] = [h("div"), button("Show more", addPage)];
       async function addPage() {
         const points = order.slice(lists.children.length * PAGE).slice(0, PAGE);
         more.hidden = true;
         const segments = (await segmentsAt(points)).map((each, at) => ({ ...each, point: points[at] }));
-        lists.append(ringing(cards(segments, until), segments, selection.length === 1 ? selection : []));
+        lists.append(ringing(cards(segments, until), segments, chosen.length === 1 ? chosen : []));
         more.hidden = lists.children.length * PAGE >= order.length;
       }
       await addPage();
       const count = h(
         ".row",
         {},
-        h("h3.grow", {}, counted(selection.length, "segment")),
+        h("h3.grow", {}, counted(chosen.length, "segment")),
         button("Clear", () => choose([]), { kind: "link" }),
       );
       const actions = h(
         ".row",
         {},
-        button("Label all", () => askForLabel(segmentsAt(selection, null), selection.length), {
-          icon: "tag",
-          kind: "primary",
-          key: "l",
-        }),
+        button("Label all", () => askForLabel(all), { icon: "tag", kind: "primary", key: "l" }),
         button("One by one", async () => review(await segmentsAt(order.slice(0, MOST_REVIEWED)))),
       );
-      return [selection.length > 1 && [count, actions], lists, more];
+      return [chosen.length > 1 && [count, actions], lists, more];
     },
   };
 
@@ -113,6 +111,7 @@ export function mapPanel(found, scatter, segmentsAt, choose, firstTab, signal) {
       ),
     );
     if (hadFocus) tabs.querySelector("[aria-pressed=true]").focus();
+    fill(body); // or the last selection's buttons would work until this one is listed
     const content = await TABS[tab](AbortSignal.any([signal, own.signal]));
     if (own === shown) fill(body, content).scrollTop = 0;
   }

@@ -6,7 +6,7 @@ import { counted, day, number, span, two } from "../lib/format.js";
 import * as labels from "../lib/labels.js";
 import { amend, go, link } from "../lib/route.js";
 import { searchOf } from "../lib/searching.js";
-import { completed, status } from "../lib/status.js";
+import { completed, status, untimedNotice } from "../lib/status.js";
 import { cards } from "../parts/cards.js";
 import { hourGrid } from "../parts/hours.js";
 import { untilIndexed } from "../parts/waiting.js";
@@ -84,6 +84,7 @@ export async function calendar(root, values, signal) {
           {},
           counted(total, ...(isEffort ? ["segment"] : ["match", "matches"])),
           limits.length > 0 && `, only in ${limits.join(" and ")}`,
+          untimedNotice() && `. ${untimedNotice()}`,
         ),
         query && button("Back to the hits", link("search", searchOf(values)), { icon: "search" }),
       ),

@@ -10,7 +10,7 @@ import { details } from "../lib/status.js";
 import { fileName } from "../parts/cards.js";
 import { labelChip } from "../parts/labelling.js";
 import { playButton } from "../parts/playing.js";
-import { selectionControls } from "../parts/selection.js";
+import { selectionBar } from "../parts/selection.js";
 import { Timeline } from "../parts/timeline.js";
 
 const FIRST_VIEW = 60; // seconds, as heard
@@ -22,7 +22,7 @@ export async function recording(root, values, signal) {
   if (signal.aborted) return;
   const { id: audio, seconds } = file;
   const readout = h("span.readout");
-  const bar = h(".selection-bar");
+  const bar = selectionBar(file, markSelection);
   let [selection, position, slow, events] = [null, 0, file.shift, []];
 
   const noteView = debounced(
@@ -57,13 +57,16 @@ export async function recording(root, values, signal) {
   }
 
   function choose(wanted, isFinal = true) {
+    markSelection(wanted && wanted.end > wanted.start ? wanted : null, isFinal);
+    bar.show(selection);
+  }
+
+  function markSelection(wanted, isFinal = true) {
     player.stop();
-    selection = wanted && wanted.end > wanted.start ? wanted : null;
+    selection = wanted;
     timeline.mark("selection", selection ? [{ ...selection, element: h(".box.selected") }] : []);
     if (selection) timeline.follow(null);
     if (isFinal) remember({ start: null, end: null, low: null, high: null, ...selection });
-    if (!bar.contains(document.activeElement) || !document.activeElement.matches("input"))
-      fill(bar, selectionControls(file, selection, choose));
   }
 
   async function markEvents() {
@@ -179,7 +182,7 @@ export async function recording(root, values, signal) {
       readout,
     ),
     file.problem && !file.is_waiting && h("p.problem", {}, icon("warning"), file.problem),
-    h(".sheet.viewer", {}, toolbar, timeline.element, timeline.strip, bar),
+    h(".sheet.viewer", {}, toolbar, timeline.element, timeline.strip, bar.element),
     h(".row", {}, labelList, h("p.note", {}, "Drag across for a span, or diagonally for a band too. Scroll to zoom.")),
   );
 
@@ -202,7 +205,7 @@ export async function recording(root, values, signal) {
       spans.map((each) => ({ ...each, element: h(".box.labelled", {}, h("span", {}, each.label)) })),
     );
     const show = ({ start, end, low, high }) =>
-      start !== null && (timeline.reveal(start), choose({ start, end, low, high }));
+      start === null ? choose(null) : (timeline.reveal(start), choose({ start, end, low, high }));
     fill(
       labelList,
       found.slice(0, 200).map((each) =>
