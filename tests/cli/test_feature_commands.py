@@ -81,7 +81,7 @@ def test_each_clock_gets_a_table(cli, scenes, tmp_path):
     arguments = ["features", scenes / "bells", *(f"-f{text}" for text in texts), "-o", tmp_path / "out.csv", "-j", 1]
     for _ in range(2):
         notices = cli.ok(*arguments).stderr
-    shapes = {"out": (390, 14), "out.statistics": (9, 26), "out.hog": (3, 75), "out.statistics-2": (6, 26)}
+    shapes = {"out": (390, 14), "out.statistics": (9, 26), "out.hog": (3, 75), "out.statistics-2": (3, 26)}
     for name, shape in shapes.items():
         assert read(tmp_path / f"{name}.csv")[3].shape == shape
         assert f"{name}.csv" in notices

@@ -137,7 +137,7 @@ def test_loudness_and_spread_follow_the_chapter():
     np.testing.assert_allclose(values(samples, "perceptual_spread"), spread, rtol=1e-5)
 
 
-def test_sharpness_is_one_acum_at_1_khz_and_rises_with_frequency():
+def test_sharpness_is_one_at_1_khz_and_rises_with_frequency():
     found = [steady(tone(hz), "sharpness")[0] for hz in (250, 1000, 4000, 8000)]
     assert found[1] == pytest.approx(1, abs=0.1)
     assert found == sorted(found)

@@ -68,7 +68,7 @@ def test_levels_are_dbfs_until_calibrated():
 
 
 @pytest.mark.parametrize(
-    ("seconds", "length"), [(None, 70_001), (0.5, 88_200), (0.1, 30_000), (0.125, 33_075), (0.0623, 10_000)]
+    ("seconds", "length"), [(None, 70_001), (0.5, 88_200), (0.1, 30_800), (0.125, 33_075), (0.0623, 10_900)]
 )
 def test_leq_is_the_mean_square_of_exactly_its_samples(seconds, length):
     samples = (noise(2, rate=RATE) * np.linspace(0, 3, 2 * RATE) ** 3)[:length]

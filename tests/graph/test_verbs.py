@@ -47,8 +47,11 @@ def test_pool_sees_the_rows_of_each_stretch_of_time(count, milliseconds, overlap
     rows = streamed(node, ramp(count), cuts, rate=100)
     starts = [Fraction(milliseconds, 10) * i for i in range(len(rows))]
     assert rows[:, 0].tolist() == [math.ceil(start) + 1 for start in starts]
-    assert rows[:, 1].tolist() == [*(math.ceil(start + length) for start in starts[:-1]), count]
-    assert count <= math.ceil(starts[-1] + length) + 1
+    assert rows[:-1, 1].tolist() == [math.ceil(start + length) for start in starts[:-1]]
+    end = math.ceil(starts[-1] + length)
+    assert rows[-1, 1] == (count if count <= end + 1 else end)
+    assert len(rows) == 1 or rows[-1, 1] - rows[-1, 0] + 1 >= min(0.95 * length, math.floor(length))
+    assert count < math.ceil(starts[-1] + Fraction(milliseconds, 10)) + length  # no whole stretch is lost
 
 
 @given(cuts)

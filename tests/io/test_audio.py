@@ -8,7 +8,7 @@ from encoders import chunk, encode, wav_bytes
 from sounds import noise, tone
 
 import soundalike as sa
-from soundalike.io.audio import Clip, Decoder, UnreadableAudioError, mix_down, read
+from soundalike.io.audio import Clip, Decoder, UnreadableAudioError, read
 
 
 def decoded(path, **options):
@@ -149,7 +149,6 @@ def test_the_mix_never_cancels_or_loses_a_live_channel(tmp_path, gains, mix):
     channels = np.outer(gains, noise()).astype(np.float32)
     samples, decoder = decoded(encode(tmp_path / "a.wav", channels, 22050, "pcm_f32le"))
     np.testing.assert_array_equal(samples, noise())
-    np.testing.assert_array_equal(mix_down(channels), noise())
     assert decoder.mix == mix
 
 

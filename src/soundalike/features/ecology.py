@@ -14,12 +14,34 @@ from soundalike.features.presets import stack
 from soundalike.features.representations import spectrum
 from soundalike.features.stretches import pool_totals
 from soundalike.graph import Block, Node, feature
+from soundalike.graph.resampling import PASSBAND
+from soundalike.io.blocks import Origin
 
 
 def _bins(spectrum: Node, low: float, high: float | None) -> slice:
     """From the bin nearest to `low` to the bin nearest to `high`."""
     first, last = (np.abs(spectrum.frequencies - hz).argmin() for hz in band_limits(spectrum, low, high))
     return slice(int(first), int(last) + 1)
+
+
+def _limited_by_recording(spectrum: Node, name: str, low: float, high: float, index: Callable[[float], Node]) -> Node:
+    """`index(top)`, where `top` is `high` or as much of it as each recording holds, which is then said.
+
+    A recording that ends below `low` Hz gives NaN.
+    """
+    least_band = 2 * np.diff(spectrum.frequencies).max(initial=0)
+
+    def plan(origin: Origin) -> Node:
+        top = PASSBAND * origin.rate / 2
+        if top >= min(high, PASSBAND * spectrum.source.rate / 2):
+            return index(high)
+        if top > low + least_band:
+            origin.notices.append(f"holds sound only up to {top:g} Hz, which is less than an index's band")
+            return index(top)
+        origin.notices.append(f"holds too little above {low:g} Hz for {name}, which is NaN")
+        return index(high).map(lambda rows: np.full_like(rows, np.nan))
+
+    return Node.adapting(plan, spectrum)
 
 
 def _above_offset(spectrum: Node) -> int:
@@ -63,24 +85,34 @@ def _shannon(weights: Array) -> float:
     return float(np.abs(shares @ np.log(shares)))
 
 
-@feature
+@feature(version=2)
 def aci(spectrum: Node, *, low: float = 0.0, high: float | None = None, seconds: float | None = None) -> Node:
     """Acoustic complexity index, which rises as sounds come and go (Pieretti et al. 2011).
 
     `sum(|X[t] - X[t - 1]|) / sum(X[t])` over each stretch of `seconds` or the whole clip, summed over the bins
-    from `low` to `high` Hz. It grows with the number of bins, so compare only results of one recipe.
+    from `low` to `high` Hz. It grows with the number of bins, so compare only results of one recipe. Bins that the
+    recording does not hold count as the mean of the others. Unlike soundecology's, it is not a sum over steps of
+    5 s, so it does not grow with the stretch's length.
     """
-    bins, edge = _bins(spectrum, low, high), _overhang(spectrum)
-
-    def tally(rows: Block, own: slice) -> Array:
-        inner = _inner(rows, own, edge)
-        changes = np.diff(rows[inner.start - (own.start > 0) : inner.stop, bins], axis=0)
-        return np.array([_sums(np.abs(changes, out=changes)), _sums(rows[inner, bins])])
+    low, high = band_limits(spectrum, low, high)
+    count = len(spectrum.columns[_bins(spectrum, low, high)])
+    edge = _overhang(spectrum)
 
     def finish(total: Array) -> Array:
-        return np.asarray(ratio(*total).sum())
+        changes, magnitudes = total
+        return np.asarray(ratio(changes, magnitudes).mean() * count)
 
-    return pool_totals(spectrum, tally, finish, seconds=seconds, hop=None, margin=edge, columns=["aci"])
+    def index(top: float) -> Node:
+        bins = _bins(spectrum, low, top)
+
+        def tally(rows: Block, own: slice) -> Array:
+            inner = _inner(rows, own, edge)
+            changes = np.diff(rows[inner.start - (own.start > 0) : inner.stop, bins], axis=0)
+            return np.array([_sums(np.abs(changes, out=changes)), _sums(rows[inner, bins])])
+
+        return pool_totals(spectrum, tally, finish, seconds=seconds, hop=None, margin=edge, columns=["aci"])
+
+    return _limited_by_recording(spectrum, "aci", low, high, index)
 
 
 @feature
@@ -104,7 +136,8 @@ def adi(
     require(
         np.diff(spectrum.frequencies).max(initial=1) <= width <= high - low, "width must be from one bin to high - low"
     )
-    starts, first = low + width * np.arange(int((high - low) / width)), _above_offset(spectrum)
+    starts = low + width * np.arange(int((high - low) / width))
+    first = _above_offset(spectrum)
     bands = [_bins(spectrum, start, min(start + width, high)) for start in starts]
     require(bands[-1].stop > first, "high must lie above the two lowest bins")
     edge = _overhang(spectrum)
@@ -116,7 +149,8 @@ def adi(
         counts[:first] = 0
         return np.array(_shannon(np.array([counts[band].mean() for band in bands])))
 
-    return spectrum.pool(compute, seconds=seconds, columns=["adi"])
+    index = spectrum.pool(compute, seconds=seconds, columns=["adi"])
+    return _limited_by_recording(spectrum, "adi", low, high, lambda top: index)
 
 
 @feature
@@ -138,28 +172,37 @@ def ndsi(
     def finish(energies: Array) -> Array:
         return ratio(energies @ (animals - machines), energies @ (animals + machines))
 
-    return _index(spectrum, _energies, finish, seconds, "ndsi")
+    index = _index(spectrum, _energies, finish, seconds, "ndsi")
+    return _limited_by_recording(spectrum, "ndsi", *max(anthrophony, biophony), lambda top: index)
 
 
-@feature
+@feature(version=2)
 def bioacoustic_index(
     spectrum: Node, *, low: float = 2000.0, high: float = 8000.0, seconds: float | None = None
 ) -> Node:
     """Bioacoustic index: the area under the mean spectrum where birds sing (Boelman et al. 2007).
 
     `sum(L - min(L)) / df` over the bins from `low` to `high` Hz, which are df Hz apart. L is the level in dB of the
-    mean magnitude over each stretch of `seconds` or the whole clip. The scale is that of soundecology and
-    scikit-maad; it depends on df, so compare only results of one recipe.
+    mean magnitude over each stretch of `seconds` or the whole clip. This is scikit-maad's formula, and does not give
+    the values of R's soundecology. It depends on df, so compare only results of one recipe. The band ends at 90% of
+    the Nyquist frequency of the recording or the audio, since the filter above that would set the minimum.
     """
-    bins = _bins(spectrum, low, high)
-    require(bins.stop - bins.start > 1, "low and high must be at least one bin apart")
-    spacing = np.diff(spectrum.frequencies[bins]).mean()
+    band_limits(spectrum, low, high)
+    high = min(high, PASSBAND * spectrum.source.rate / 2)
+    require(low < high, f"low must be below {high:g} Hz; raise audio's rate")
+    hz = spectrum.frequencies[_bins(spectrum, low, high)]
+    require(len(hz) > 1, "low and high must be at least one bin apart")
+    spacing = np.diff(hz).mean()
 
     def finish(total: Array) -> Array:
         levels = 20 * np.log10(np.maximum(total, 1e-10 * total.max() + 1e-30))
         return np.asarray((levels - levels.min()).sum() / spacing)
 
-    return _index(spectrum, lambda rows: _sums(rows[:, bins]), finish, seconds, "bioacoustic_index")
+    def index(top: float) -> Node:
+        bins = _bins(spectrum, low, top)
+        return _index(spectrum, lambda rows: _sums(rows[:, bins]), finish, seconds, "bioacoustic_index")
+
+    return _limited_by_recording(spectrum, "bioacoustic_index", low, high, index)
 
 
 @feature
@@ -172,8 +215,13 @@ def entropy(audio: Node, *, size: int = 1024, hop: int = 512, seconds: float | N
     two lowest, which hold a recorder's offset. Silence gives ones.
     """
     magnitudes = spectrum(audio, size=size, hop=hop)
-    first, edge = _above_offset(magnitudes), _overhang(magnitudes)
-    peaks = audio.slide(lambda frames: np.abs(frames[:, hop:, 0]).max(axis=1), size=2 * hop, step=hop, columns=["peak"])
+    first = _above_offset(magnitudes)
+    edge = _overhang(magnitudes)
+
+    def peak_of_next_hop(windows: Block) -> Array:
+        return np.asarray(np.abs(windows[:, hop:, 0]).max(axis=1))
+
+    peaks = audio.slide(peak_of_next_hop, size=2 * hop, step=hop, columns=["peak"])
 
     def tally(rows: Block, own: slice) -> Array:
         power = rows[own, -1].astype(np.float64) ** 2
@@ -181,16 +229,18 @@ def entropy(audio: Node, *, size: int = 1024, hop: int = 512, seconds: float | N
         return np.append(energies, [len(power), power.sum(), power @ np.log(power + 1e-300)])
 
     def finish(total: Array) -> Array:
-        energies, (count, power, weighted) = total[:-3], total[-3:]
+        energies = total[:-3]
+        count, power, weighted = total[-3:]
         temporal = (np.log(power) - weighted / power) / np.log(max(count, 2)) if power else 1.0
         spectral = _shannon(energies) / np.log(len(energies)) if energies.any() and len(energies) > 1 else 1.0
         return np.array([temporal, spectral, temporal * spectral]).clip(0, 1)
 
     columns = ["entropy_temporal", "entropy_spectral", "entropy"]
-    return pool_totals(magnitudes.stack(peaks), tally, finish, seconds=seconds, hop=None, margin=edge, columns=columns)
+    index = pool_totals(magnitudes.stack(peaks), tally, finish, seconds=seconds, hop=None, margin=edge, columns=columns)
+    return _limited_by_recording(magnitudes, "entropy", 0, audio.rate / 2, lambda top: index)
 
 
-@feature
+@feature(version=2)
 def soundscape(audio: Node, *, size: int = 1024, hop: int = 512, seconds: float | None = 60.0) -> Node:
     """The usual soundscape indices from one spectrum, for each minute.
 

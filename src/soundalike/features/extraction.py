@@ -16,7 +16,8 @@ from soundalike.errors import SoundalikeError, require
 from soundalike.graph import FEATURES, Node, Result
 from soundalike.graph.recipe import Definition
 from soundalike.graph.run import in_blocks, run, run_into_one
-from soundalike.io.audio import LOUDEST, PROBE, RATES, Clip, Decoder, mix_down, to_float
+from soundalike.io.audio import LOUDEST, PROBE, RATES, Clip, Decoder, to_float
+from soundalike.io.blocks import Blocks, Origin, Sound
 from soundalike.io.mixing import Mix
 from soundalike.io.source import BLOCK
 
@@ -31,8 +32,9 @@ CHANNEL_LIMIT = 16
 def extract(source: Source, recipe: Recipe, *, rate: int | None = None) -> Result:
     """All rows of a feature. `source` is a file, a `Clip`, or samples at `rate` Hz."""
     node = as_node(recipe)
-    with opened(source, rate) as audio:
-        return Result(node, run_into_one(node, *audio))
+    with opened(source, rate) as (blocks, source_rate, seconds):
+        values = run_into_one(node, blocks, source_rate, seconds)
+        return Result.recorded(node, values, 0, blocks.origin.gaps)
 
 
 def stream(source: Source, recipe: Recipe, *, rate: int | None = None) -> Iterator[Result]:
@@ -43,9 +45,10 @@ def stream(source: Source, recipe: Recipe, *, rate: int | None = None) -> Iterat
         first = 0
         with opened(source, rate) as (blocks, source_rate, _):
             for (values,) in run([node], blocks, source_rate):
-                if len(values):
-                    yield Result(node, values, first)
-                    first += len(values)
+                result = Result.recorded(node, values, first, blocks.origin.gaps)
+                first += len(values)
+                if len(result):
+                    yield result
 
     return results()
 
@@ -85,17 +88,14 @@ def load_recipe(path: str | os.PathLike[str]) -> list[Node]:
 
 
 @contextmanager
-def opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], int, float]]:
+def opened(source: Source, rate: int | None) -> Iterator[tuple[Blocks, int, float]]:
     """Blocks of a source's mono samples, their rate, and the seconds that they will probably last."""
     if isinstance(source, str | os.PathLike | Clip):
         require(rate is None, "a file states its own rate; to analyse at another, use audio(rate=...)")
         clip = source if isinstance(source, Clip) else Clip(source)
         with Decoder.of(clip) as decoder:
-            yield (
-                decoder.blocks(clip.start, clip.end),
-                decoder.rate,
-                (clip.end or decoder.expected_seconds) - clip.start,
-            )
+            seconds = (clip.end or decoder.expected_seconds) - clip.start
+            yield decoder.blocks(clip.start, clip.end), decoder.rate, seconds
             if decoder.problem:
                 warnings.warn(f"{clip.path}: {decoder.problem}", stacklevel=4)
         return
@@ -105,7 +105,10 @@ def opened(source: Source, rate: int | None) -> Iterator[tuple[Iterable[Array], 
     if not RATES[0] <= float(rate) <= RATES[-1]:
         raise SoundalikeError(f"rate must be between {RATES[0]} and {RATES[-1]:,} Hz, not {rate}")
     samples = _time_first(source)
-    yield _mono_blocks(samples), rate, len(samples) / rate
+    origin = Origin(rate, channels=samples.shape[1])
+    yield Blocks(_sounds(samples), origin), rate, len(samples) / rate
+    if origin.notices:
+        warnings.warn(f"the samples: {'; '.join(dict.fromkeys(origin.notices))}", stacklevel=4)
 
 
 def _time_first(source: object) -> Array:
@@ -126,15 +129,17 @@ def _time_first(source: object) -> Array:
     return samples if samples.shape[0] > samples.shape[1] else samples.T
 
 
-def _mono_blocks(samples: Array) -> Iterator[Array]:
+def _sounds(samples: Array) -> Iterator[Sound]:
     """Mixed down as a file of the same samples would be, and converted only a block at a time."""
     if samples.shape[1] == 1:
-        yield from (_channels(block)[0] for block in in_blocks(samples))
+        for channels in map(_channels, in_blocks(samples)):
+            yield Sound(channels[0], channels)
         return
     mix = Mix.of(_channels(samples[: PROBE * BLOCK]))
     for start in range(0, len(samples), BLOCK):
         channels = _channels(samples[start : start + BLOCK])
-        yield mix_down(channels) if mix.cancels(channels) else mix(channels)
+        block_mix = mix.for_block(channels)
+        yield Sound(block_mix(channels), channels)
 
 
 def _channels(block: Array) -> Array:

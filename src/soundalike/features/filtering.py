@@ -1,7 +1,8 @@
 """Energy at the outputs of recursive filters (Serizel et al. 2017, 2.3)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -45,8 +46,11 @@ def per_sample(sums: Array) -> Array:
     return ratio(sums[..., :-1], sums[..., -1:])
 
 
-def filtered_frames(audio: Node, bank: Array, size: int, hop: int, **axis: Unpack[Axis]) -> Node:
-    """Each filter's mean square over the part of each frame that lies within the recording."""
+def framed_sums(sums: Callable[[Fraction, Sequence[int]], Node], size: int, hop: int, **axis: Unpack[Axis]) -> Node:
+    """Mean squares over the part of each frame that lies within the recording.
+
+    `sums(period, offsets)` gives rows as `filtered_sums` does.
+    """
     edges = -(size // 2), size - size // 2
     offsets = sorted({0, *(edge % hop for edge in edges)})
     first, stop = (edge // hop * len(offsets) + offsets.index(edge % hop) for edge in edges)  # in cuts from the centre
@@ -55,7 +59,7 @@ def filtered_frames(audio: Node, bank: Array, size: int, hop: int, **axis: Unpac
     def compute(windows: Block) -> Array:
         return per_sample(windows[:, reach + first : reach + stop].sum(axis=1))
 
-    return filtered_sums(audio, bank, Fraction(hop), offsets).slide(compute, size=2 * reach, step=len(offsets), **axis)
+    return sums(Fraction(hop), offsets).slide(compute, size=2 * reach, step=len(offsets), **axis)
 
 
 @feature
@@ -73,5 +77,5 @@ def gammatone(
     require(1 <= bands <= 512, "bands must be between 1 and 512")
     ends = hz_to_erb(band_limits(audio, low, high))
     centres = erb_to_hz(np.linspace(ends[0], ends[1], bands, endpoint=False))
-    bank, columns = gammatone_bank(centres, audio.rate), numbered("gammatone", bands)
-    return filtered_frames(audio, bank, size, hop, columns=columns, frequencies=centres, kind="energies")
+    sums = partial(filtered_sums, audio, gammatone_bank(centres, audio.rate))
+    return framed_sums(sums, size, hop, columns=numbered("gammatone", bands), frequencies=centres, kind="energies")

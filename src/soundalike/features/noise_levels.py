@@ -1,8 +1,10 @@
 """What a sound level meter reports: weighted levels, third-octave bands, Leq and exceedance levels."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,11 +14,13 @@ from soundalike.dsp.summaries import quantiles
 from soundalike.errors import require
 from soundalike.features import representations
 from soundalike.features.bands import band_limits
-from soundalike.features.filtering import filtered_frames, filtered_sums, per_sample
+from soundalike.features.filtering import filtered_sums, framed_sums, per_sample
 from soundalike.features.framing import check_frames, smoothed
 from soundalike.features.stretches import pool_totals
 from soundalike.graph import Block, Node, feature
 from soundalike.graph.node import Axis
+from soundalike.io.blocks import Origin
+from soundalike.io.mixing import are_live
 
 Response = Literal["fast", "slow"] | None
 
@@ -32,27 +36,51 @@ _STEP = 0.003
 """Seconds between the updates of a time weighting, at most."""
 
 _LEFT_OVER = 0.025
-"""A last stretch shorter than about this many seconds joins the one before."""
+"""Seconds in a row of the sums that `leq` pools, at most. One such row left over joins the stretch before it."""
+
+_HALF_BAND = 10**0.05
+"""The ratio of a third octave's upper edge to its centre."""
 
 _NOMINAL = (1, 1.25, 1.6, 2, 2.5, 3.15, 4, 5, 6.3, 8)
 
 
 class _Meter:
-    """Filters, and the names and offsets in dB of their levels."""
+    """Filters on some audio, and the names and offsets in dB of their levels."""
 
     def __init__(
         self, audio: Node, weighting: Weighting, calibration: float | None, bands: Array | None = None
     ) -> None:
         require(audio.rate >= 4000, "levels need audio at a rate of 4,000 Hz or more")
+        self.audio = audio
         self.unit = "dBFS" if calibration is None else "dB"
         self.offsets: Array = np.array(calibration or 0.0)
+        self.hz: Array | None = None
         if bands is None:
-            self.bank, self.hz, self.suffixes = weighting_bank(weighting, audio.rate), None, [self.unit]
+            self.bank = weighting_bank(weighting, audio.rate)
+            self.suffixes = [self.unit]
             return
         self.hz = 10 ** (bands / 10)
-        self.bank = butterworth_bank(self.hz / 10**0.05, self.hz * 10**0.05, audio.rate)
+        self.bank = butterworth_bank(self.hz / _HALF_BAND, self.hz * _HALF_BAND, audio.rate)
         self.offsets = self.offsets + 20 * np.log10(weighting_gain(weighting, self.hz))
-        self.suffixes = [f"{_NOMINAL[band % 10] * 10 ** (band // 10):g}Hz_{self.unit}" for band in bands.tolist()]
+        self.suffixes = [f"{_nominal_hz(band):g}Hz_{self.unit}" for band in bands.tolist()]
+
+    def sums(self, period: Fraction, offsets: Sequence[int] = (0,)) -> Node:
+        """Rows as those of `filtered_sums`, but of the channels' mean energy, and only of what was recorded."""
+        of_the_mix = filtered_sums(self.audio, self.bank, period, offsets)
+
+        def plan(origin: Origin) -> Node:
+            sums = of_the_mix if origin.channels == 1 else _mean_of_channels(of_the_mix, origin.channels)
+            if len(origin.gaps):
+                sums = _outside_gaps(sums, origin.gaps)
+            if self.hz is not None and self.hz[-1] * _HALF_BAND > origin.rate / 2:
+                origin.notices.append(
+                    f"holds nothing above {origin.rate / 2:g} Hz, so third octaves that reach higher read as silence"
+                )
+                is_held = np.append(self.hz * _HALF_BAND <= origin.rate / 2, True)
+                sums = sums.map(partial(np.multiply, is_held))
+            return sums
+
+        return Node.adapting(plan, self.audio)
 
     def levels(self, mean_squares: Array) -> Array:
         return np.asarray(10 * np.log10(np.maximum(mean_squares, FLOOR)) + self.offsets)
@@ -60,6 +88,33 @@ class _Meter:
     def axis(self, *quantities: str) -> Axis:
         columns = [f"{quantity}_{suffix}" for quantity in quantities for suffix in self.suffixes]
         return {"columns": columns, "frequencies": self.hz, "unit": self.unit, "kind": "levels"}
+
+
+def _nominal_hz(band: int) -> float:
+    decade, step = divmod(band, 10)
+    return float(_NOMINAL[step] * 10**decade)
+
+
+def _mean_of_channels(sums: Node, count: int) -> Node:
+    """Each row of `sums` as the mean over the channels that are live in it. A mix would let them cancel."""
+
+    def compute(side_by_side: Block) -> Array:
+        rows = side_by_side.reshape(len(side_by_side), count, -1)
+        energies = rows[:, :, :-1].sum(axis=2)
+        return np.asarray(rows.mean(axis=1, where=are_live(energies)[:, :, None]))
+
+    first, *others = (sums.on_channel(channel) for channel in range(count))
+    return first.stack(*others).map(compute, columns=sums.columns)
+
+
+def _outside_gaps(sums: Node, gaps: Array) -> Node:
+    """`sums` with no samples in the gaps, so that a time weighting does not rise from silence after each."""
+
+    def compute(block: Block, first: Any, last: bool) -> tuple[Array, Any]:
+        first = first or 0
+        return block * sums.recorded(gaps, first, block)[:, None], first + len(block)
+
+    return sums.scan(compute)
 
 
 def _thirds(audio: Node, low: float = 25.0, high: float | None = None) -> Array:
@@ -78,16 +133,16 @@ def _running(audio: Node, meter: _Meter, weighting: Weighting, response: Respons
     hop = round(_FRAME_PERIOD * audio.clock.rate) if hop is None else hop
     check_frames(2, hop)
     if response is None:
-        frames = filtered_frames(audio, meter.bank, 2 * hop, hop, columns=meter.suffixes)
+        frames = framed_sums(meter.sums, 2 * hop, hop, columns=meter.suffixes)
         return frames.map(meter.levels, **meter.axis(f"L{weighting}"))
     steps = math.ceil(hop / audio.rate / _STEP)
-    sums = filtered_sums(audio, meter.bank, Fraction(hop, steps))
+    sums = meter.sums(Fraction(hop, steps))
     averages = smoothed(sums, -math.expm1(-1 / sums.rate / _TIME_CONSTANTS[response]))
     axis = meter.axis(f"L{weighting}{response[0].upper()}")
     return averages.slide(lambda rows: meter.levels(per_sample(rows[:, 0])), size=1, step=steps, **axis)
 
 
-@feature
+@feature(version=2)
 def sound_level(
     audio: Node = AUDIBLE,
     *,
@@ -101,12 +156,13 @@ def sound_level(
     `10 log10` of the squared signal after the `weighting` filter, averaged with the time constant of the `response`
     "fast" (125 ms) or "slow" (1 s), or with None over two hops. Levels are in dBFS, where a full-scale sine is
     -3.01, unless `calibration` gives the dB to add to make them sound pressure levels. Rows are `hop` samples apart,
-    by default the 23 ms of other features. The audio defaults to 44,100 Hz.
+    by default the 23 ms of other features. The audio defaults to 44,100 Hz. Several channels give the mean of their
+    energies, less any that is 40 dB below the strongest at that moment.
     """
     return _running(audio, _Meter(audio, weighting, calibration), weighting, response, hop)
 
 
-@feature
+@feature(version=2)
 def third_octaves(
     audio: Node = AUDIBLE,
     *,
@@ -121,13 +177,14 @@ def third_octaves(
 
     Butterworth band-pass filters of order eight are centred on `10 ** (n / 10)` Hz, from the band at `low` to the
     band at `high` Hz, by default the highest that the audio holds, up to 20 kHz. The `weighting` at a band's centre
-    is added to its level. The other options are those of `sound_level`.
+    is added to its level. A band that reaches above the recording's own Nyquist frequency reads as digital silence.
+    The other options are those of `sound_level`.
     """
     meter = _Meter(audio, weighting, calibration, _thirds(audio, low, high))
     return _running(audio, meter, weighting, response, hop)
 
 
-@feature
+@feature(version=2)
 def leq(
     audio: Node = AUDIBLE,
     *,
@@ -144,7 +201,7 @@ def leq(
     meter = _Meter(audio, weighting, calibration, _thirds(audio) if thirds else None)
     samples = audio.clock.rate * Fraction(str(1 if seconds is None else seconds))
     require(samples >= 2, "seconds must be at least two samples long")
-    sums = filtered_sums(audio, meter.bank, samples / math.ceil(samples / audio.rate / _LEFT_OVER))
+    sums = meter.sums(samples / math.ceil(samples / audio.rate / _LEFT_OVER))
 
     def tally(rows: Block, own: slice) -> Array:
         return np.asarray(rows[own].sum(axis=0, dtype=np.float64))
@@ -153,7 +210,7 @@ def leq(
     return pool_totals(sums, tally, lambda total: meter.levels(per_sample(total)), seconds=seconds, hop=None, **axis)
 
 
-@feature
+@feature(version=2)
 def exceedance(
     audio: Node = AUDIBLE,
     *,
@@ -172,5 +229,6 @@ def exceedance(
     require(len(set(percents)) == len(percents), "percents must differ")
     levels = sound_level(audio, weighting=weighting, response=response, calibration=calibration)
     quantity, unit = levels.columns[0].split("_")
-    columns, shares = [f"{quantity}{percent:g}_{unit}" for percent in percents], [1 - each / 100 for each in percents]
+    columns = [f"{quantity}{percent:g}_{unit}" for percent in percents]
+    shares = [1 - percent / 100 for percent in percents]
     return levels.pool(lambda rows: quantiles(rows, shares), seconds=seconds, columns=columns, unit=unit, kind="levels")

@@ -13,10 +13,10 @@ COMPRESSION = 0.23
 
 @feature
 def loudness(spectrum: Node, *, bands: int = 36, specific: bool = False) -> Node:
-    """Total loudness, or with `specific` that of each ERB band (Serizel et al. 2017, eqs. 11 and 12).
+    """Relative loudness in no unit, or with `specific` that of each ERB band (Serizel et al. 2017, eqs. 11 and 12).
 
-    `L[m] = E[m] ** 0.23` for the energy in each of `bands` bands of `erb`, and the total is `sum(L)`. Like
-    sones, it doubles when a sound seems twice as loud, but it is not calibrated and has no threshold of hearing.
+    `L[m] = E[m] ** 0.23` for the energy in each of `bands` bands of `erb`, and the total is `sum(L)`. It grows
+    1.7 times for 10 dB. It is not in sones, which double: it has no calibration, masking or threshold of hearing.
     """
     if not specific:
         return loudness(spectrum, bands=bands, specific=True).map(lambda each: each.sum(axis=1), columns=["loudness"])
@@ -30,7 +30,8 @@ def sharpness(spectrum: Node, *, bands: int = 24) -> Node:
     """Centroid of specific loudness on the Bark scale, weighted towards high bands (Serizel et al. 2017, 3.4).
 
     `0.11 sum(z g(z) L) / sum(L)` over `bands` bands of `bark`, where z is a band's centre in Barks,
-    `L = E ** 0.23` and `g(z) = max(1, 0.066 exp(0.171 z))`. A narrow band at 1 kHz gives about 1 acum, and silence 0.
+    `L = E ** 0.23` and `g(z) = max(1, 0.066 exp(0.171 z))`. It is a relative measure in no unit, and not the acum
+    of DIN 45692, which needs Zwicker's loudness. A narrow band at 1 kHz gives about 1, and silence 0.
     """
     energies = bark(spectrum, bands=bands)
     barks = np.maximum(hz_to_bark(energies.frequencies), 0)
@@ -40,7 +41,7 @@ def sharpness(spectrum: Node, *, bands: int = 24) -> Node:
         specific = block**COMPRESSION
         return ratio(specific @ weights, specific.sum(axis=1))
 
-    return energies.map(compute, columns=["sharpness"], unit="acum")
+    return energies.map(compute, columns=["sharpness"])
 
 
 @feature

@@ -55,8 +55,11 @@ class ClipBatch:
 
     def rows(self) -> list[list[Block]]:
         """For each clip so far, the rows of each node."""
-        for position, compute in self._delayed.items() if self._waiting else ():
-            for clip, rows in zip(self._waiting, compute([clip[position] for clip in self._waiting]), strict=True):
+        if not self._waiting:
+            return self._done
+        for position, compute in self._delayed.items():
+            pooled = compute([clip[position] for clip in self._waiting])
+            for clip, rows in zip(self._waiting, pooled, strict=True):
                 clip[position] = np.asarray(rows, np.float32)
         self._done += self._waiting
         self._waiting = []

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Protocol, TypedDict, Unpack
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from soundalike.arrays import Array, Block
 from soundalike.errors import SoundalikeError, require
 from soundalike.graph import steps
 from soundalike.graph.clock import Clock
-
-if TYPE_CHECKING:
-    from soundalike.graph.recipe import Call
+from soundalike.io.blocks import Origin
 
 WINDOW_LIMIT = 2**24
 """Rows that a window of `slide` spans at most: 12 minutes of audio at 22.05 kHz."""
@@ -35,6 +33,20 @@ class Axis(TypedDict, total=False):
     kind: str
 
 
+class FeatureCall(Protocol):
+    """What a node needs to know of the call that made it."""
+
+    @property
+    def definition(self) -> Any: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def brief(self) -> str: ...
+    @property
+    def key(self) -> str: ...
+    def build(self) -> Node: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Node:
     """A feature that is planned but not computed. Nodes made by equal calls are equal."""
@@ -49,7 +61,7 @@ class Node:
     inputs: tuple[Node, ...] = ()
     start: Callable[[], steps.Step] | None = None
     """Makes the step that computes this node's rows. None for audio, which the runner supplies."""
-    call: Call[Node] | None = None
+    call: FeatureCall | None = None
     """The outermost feature call that returned this node."""
     work: object = field(default_factory=object)
     """Equal for nodes that compute the same rows, such as `mfcc()` and the calls that it stands for."""
@@ -57,6 +69,10 @@ class Node:
     """How a pooling node computes on a device."""
     device: str | None = None
     """Where the runner is asked to compute `batched` steps, here and in the inputs. It is no part of the key."""
+    adapt: Callable[[Origin], Node] | None = None
+    """Plans the node that the runner computes in this one's place, once it knows how the audio was recorded."""
+    channel: int | None = None
+    """The one channel, counted from 0, that it reads in place of the mix."""
 
     @property
     def frequencies(self) -> Array:
@@ -77,7 +93,7 @@ class Node:
 
     @property
     def name(self) -> str:
-        return self.call.definition.name if self.call else self.inputs[0].name
+        return str(self.call.definition.name) if self.call else self.inputs[0].name
 
     @property
     def key(self) -> str:
@@ -85,6 +101,29 @@ class Node:
         if self.call is None:
             raise SoundalikeError("only a node that a @feature function returned can be saved or cached")
         return self.call.key
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether its rows stand for stretches, and not for moments."""
+        pools = isinstance(self.start, partial) and self.start.func is steps.Pool and self.clock != self.inputs[0].clock
+        return pools or self.clock.period is None or any(each.is_pooled for each in self.inputs)
+
+    def recorded(self, gaps: Array, first: int, rows: Block) -> Array:
+        """Which of its `rows`, from row `first` on, do not lie in a recording's `gaps`."""
+        if self.is_pooled:  # `pool` gives NaN for a stretch of which nothing was recorded
+            return np.asarray(~np.isnan(rows).all(axis=1))
+        edges_passed = np.searchsorted(gaps.ravel(), self.clock.times(first, len(rows)), side="right")
+        return np.asarray(edges_passed % 2 == 0)
+
+    @staticmethod
+    def adapting(plan: Callable[[Origin], Node], audio: Node) -> Node:
+        """The node that `plan` makes for each recording. Its clock and columns must be the same for all of them."""
+        return replace(plan(Origin(round(audio.source.rate))), adapt=plan)
+
+    def on_channel(self, channel: int) -> Node:
+        """The same computation on one channel, counted from 0."""
+        inputs = tuple(each.on_channel(channel) for each in self.inputs)
+        return replace(self, inputs=inputs, channel=channel, work=(self.work, channel))
 
     def map(self, compute: Callable[[Block], Array], **axis: Unpack[Axis]) -> Node:
         """Transform rows independently. `compute` takes (rows, columns) and must not write to it."""
@@ -138,19 +177,23 @@ class Node:
     ) -> Node:
         """Turn each stretch of `seconds`, or else the whole clip, into `rows` rows.
 
-        Stretches start `hop` seconds apart, by default end to end. With `rows="same"`, `compute`
-        returns a row for each row that it sees and the clock carries over. `batched(device, stretches)` stands in
-        for `compute` where a device is asked for.
+        Stretches start `hop` seconds apart, by default end to end. A remainder too short to be one gives no row,
+        unless it is the whole clip. With `rows="same"`, `compute` returns a row for each row that it sees, the
+        remainder's too, and the clock carries over. `batched(device, stretches)` stands in for `compute` where a
+        device is asked for.
         """
-        length, advance, period = None, Fraction(0), None
+        length = period = None
+        advance = Fraction(0)
         if seconds is not None:
             period = Fraction(str(seconds if hop is None else hop))
-            length, advance = Fraction(str(seconds)) * self.clock.rate, period * self.clock.rate
+            length = Fraction(str(seconds)) * self.clock.rate
+            advance = period * self.clock.rate
             require(length >= 1, f"seconds must be at least one row of its input, which has {self.clock}")
             require(1 <= advance <= length, "hop must be between one row of its input and seconds")
         require(hop is None or (seconds is not None and rows != "same"), "hop needs seconds to go with it")
-        count, clock = (None, self.clock) if rows == "same" else (rows, Clock(period, rows))
-        return replace(self._derive(partial(steps.Pool, compute, length, advance, count), clock, axis), batched=batched)
+        start = partial(steps.Pool, compute, length, advance, None if rows == "same" else rows)
+        clock = self.clock if rows == "same" else Clock(period, rows)
+        return replace(self._derive(start, clock, axis), batched=batched)
 
     def stack(self, *others: Node, **axis: Unpack[Axis]) -> Node:
         """Join the columns of branches that share a clock."""
@@ -161,7 +204,8 @@ class Node:
                 f"branches must share a clock, but {self.name} has {self.clock} and {other.name} has {other.clock}",
             )
         shared_unit = self.unit if all(other.unit == self.unit for other in others) else ""
-        joined: Axis = {"columns": _distinct([c for b in branches for c in b.columns]), "unit": shared_unit, **axis}
+        columns = [column for branch in branches for column in branch.columns]
+        joined: Axis = {"columns": _distinct(columns), "unit": shared_unit, **axis}
         return replace(self._derive(partial(steps.Stack, len(branches)), self.clock, joined), inputs=branches)
 
     def _derive(self, start: Callable[[], steps.Step], clock: Clock, axis: Axis) -> Node:
@@ -171,7 +215,8 @@ class Node:
         if centres is not None:
             centres = np.array(centres, dtype=np.float64)
             centres.setflags(write=False)
-        unit, kind = axis.get("unit", ""), axis.get("kind", "values")
+        unit = axis.get("unit", "")
+        kind = axis.get("kind", "values")
         return Node(clock, tuple(axis["columns"]), unit, kind, centres, inputs=(self,), start=start)
 
     def __repr__(self) -> str:
@@ -188,7 +233,7 @@ class Node:
         return (_planned, (self.call, self.device)) if self.call else super().__reduce_ex__(protocol)
 
 
-def _planned(call: Call[Node], device: str | None) -> Node:
+def _planned(call: FeatureCall, device: str | None) -> Node:
     return replace(call.build(), device=device) if device else call.build()
 
 

@@ -9,6 +9,9 @@ import soxr
 from soundalike.arrays import Array, Block
 from soundalike.graph.steps import Map, Step
 
+PASSBAND = 0.9
+"""The share of the lower Nyquist frequency that resampling leaves as it was. soxr's filter falls from 91%."""
+
 SETTLING = 1024
 """Samples at the lower rate after which the filter has forgotten where it began."""
 
@@ -19,7 +22,9 @@ def resampler(rate: float, target: float) -> Step:
 
 class _Resampler:
     def __init__(self, rate: float, target: float) -> None:
-        self.rate, self.target, self.given = rate, target, 0
+        self.rate = rate
+        self.target = target
+        self.given = 0
         self.stream = soxr.ResampleStream(rate, target, 1)
         self.has_begun = False
 

@@ -1,7 +1,7 @@
 """Computed rows of a feature, with their axes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -20,11 +20,23 @@ class Result:
     node: Node
     values: Block
     first: int = 0
+    kept: Array | None = None
+    """Which of the rows from `first` on are in `values`, where some were not recorded."""
+
+    @classmethod
+    def recorded(cls, node: Node, values: Block, first: int, gaps: Array) -> Self:
+        """The rows that do not lie in the recording's `gaps`."""
+        if not len(gaps):
+            return cls(node, values, first)
+        kept = node.recorded(gaps, first, values)
+        return cls(node, values[kept], first, kept)
 
     @property
     def times(self) -> Array:
         """Each row's time in seconds: a frame's centre, or a pooled stretch's start."""
-        return self.node.clock.times(self.first, len(self.values))
+        if self.kept is None:
+            return self.node.clock.times(self.first, len(self.values))
+        return np.asarray(self.node.clock.times(self.first, len(self.kept))[self.kept])
 
     @property
     def columns(self) -> list[str]:
@@ -63,7 +75,11 @@ class Result:
 
             axes = pyplot.figure(figsize=PANEL, layout="constrained").subplots()
         overview = Overview(self.node, start=float(self.node.clock.times(self.first, 1)[0]))
-        overview.add(self.values)
+        values = self.values
+        if self.kept is not None and len(values):  # a gap is drawn at each column's lowest value
+            values = np.tile(values.min(axis=0), (len(self.kept), 1))
+            values[self.kept] = self.values
+        overview.add(values)
         draw(overview, axes)
         return axes
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,13 @@ from soundalike.errors import SoundalikeError
 from soundalike.graph import steps
 from soundalike.graph.node import Node
 from soundalike.graph.resampling import resampler
+from soundalike.io.blocks import Blocks, Origin, Sound
 
 BLOCK = 2**17
 """Samples that go through the graph at a time: few enough for their spectra to stay in cache."""
 
 ROOM_LIMIT = 2**29
 """Values that are set aside for a result at most, since a header may promise any length."""
-
-# glibc hands freed memory back to the kernel until it has seen a large array freed, and faulting a block's arrays
-# in again takes twice as long as computing them. This one is never touched, so it costs nothing.
-np.empty(2**24, np.uint8)
 
 
 class Stage(NamedTuple):
@@ -33,37 +31,71 @@ class Stage(NamedTuple):
 class Plan:
     """A fresh step for each distinct node, inputs first. It runs once."""
 
-    def __init__(self, nodes: Sequence[Node], rate: int) -> None:
+    def __init__(self, nodes: Sequence[Node], origin: Origin) -> None:
         self.stages: list[Stage] = []
-        self._rate, self._positions = rate, dict[object, int]()
+        self._origin = origin
+        self._positions: dict[object, int] = {}
         self.outputs = [self._add(node, node.device) for node in nodes]
 
     def _add(self, node: Node, device: str | None) -> int:
-        position = self._positions.get(node.work)
-        if position is None:
+        work = node.work
+        if work not in self._positions:
+            if node.adapt:
+                node = node.adapt(self._origin)
             inputs = [self._add(each, device) for each in node.inputs]
-            step = node.start() if node.start else resampler(self._rate, node.rate)
-            if device and node.batched and isinstance(step, steps.Pool):
-                step.compute, step.batch = partial(node.batched, device), steps.SEGMENT_BATCH
-            position = self._positions[node.work] = len(self.stages)
-            self.stages.append(Stage(node, step, inputs))
-        return position
+            self._positions[work] = len(self.stages)
+            self.stages.append(Stage(node, self._step(node, device), inputs))
+        return self._positions[work]
 
-    def run(self, audio: Iterable[Array]) -> Iterator[list[Block]]:
-        last_reader = {source: position for position, stage in enumerate(self.stages) for source in stage.inputs}
-        for samples, last in _marking_last(audio):
+    def _step(self, node: Node, device: str | None) -> steps.Step:
+        if node.start is None:
+            return resampler(self._origin.rate, node.rate)
+        step = node.start()
+        if isinstance(step, steps.Pool):
+            step.notices = self._origin.notices
+            if device and node.batched:
+                step.compute = partial(node.batched, device)
+                step.batch = steps.SEGMENT_BATCH
+        return _around_gaps(step, node, self._origin.gaps) if len(self._origin.gaps) else step
+
+    def run(self, sounds: Iterator[Sound]) -> Iterator[list[Block]]:
+        last_reader = {}
+        for position, stage in enumerate(self.stages):
+            last_reader.update(dict.fromkeys(stage.inputs, position))
+        for sound, last in _marking_last(sounds):
             rows: dict[int, Block] = {}
             for position, (node, step, inputs) in enumerate(self.stages):
-                rows[position] = _as_block(step([rows[i] for i in inputs] or [samples[:, None]], last), node)
+                if inputs:
+                    blocks = [rows[source] for source in inputs]
+                else:
+                    samples = sound.mono if node.channel is None else sound.channels[node.channel]
+                    blocks = [samples[:, None]]
+                rows[position] = _as_block(step(blocks, last), node)
                 for source in inputs:  # after a whole clip is pooled, each of these is as long as the clip
                     if last_reader[source] == position and source not in self.outputs:
                         rows.pop(source, None)
-            yield [rows[i] for i in self.outputs]
+            yield [rows[position] for position in self.outputs]
+
+
+def _around_gaps(step: steps.Step, node: Node, gaps: Array) -> steps.Step:
+    """`step`, which pools only what was recorded if it pools at all."""
+    source = node.inputs[0]
+    recorded = partial(source.recorded, gaps)
+    if node.clock.period is None and source.clock.period is not None:
+        return steps.WithoutGaps(step, recorded)
+    if isinstance(step, steps.Pool):
+        step.recorded = recorded
+        step.width = len(node.columns)
+    return step
 
 
 def run(nodes: Sequence[Node], audio: Iterable[Array], rate: int) -> Iterator[list[Block]]:
-    """For each block of mono float32 `audio`, yield the rows of each of `nodes` that it completes."""
-    return Plan(nodes, rate).run(audio)
+    """For each block of mono float32 `audio`, yield the rows of each of `nodes` that it completes.
+
+    Only `Blocks`, which a decoder gives, tell the nodes of the channels and of the gaps.
+    """
+    blocks = Blocks.of(audio, rate)
+    return Plan(nodes, blocks.origin).run(blocks.sounds)
 
 
 def run_whole(nodes: Sequence[Node], audio: Iterable[Array], rate: int) -> list[Block]:
@@ -76,14 +108,17 @@ def run_into_one(node: Node, audio: Iterable[Array], rate: int, seconds: float) 
 
     A long result is written straight into one array. Joining it from pieces would touch twice the memory.
     """
-    clock, width = node.clock, len(node.columns)
-    room = 0 if clock.period is None else int(min(seconds / float(clock.period) * clock.rows, ROOM_LIMIT // width)) + 8
+    width = len(node.columns)
+    expected_rows = seconds / float(node.clock.period) * node.clock.rows if node.clock.period else 0
+    room = int(min(expected_rows, ROOM_LIMIT // width)) + 8
     if room * width < 8 * BLOCK:
         return run_whole([node], audio, rate)[0]
-    whole, filled, blocks = np.empty((room, width), np.float32), 0, run([node], audio, rate)
-    for (rows,) in blocks:
+    whole = np.empty((room, width), np.float32)
+    filled = 0
+    blocks = (rows for (rows,) in run([node], audio, rate))
+    for rows in blocks:
         if filled + len(rows) > room:
-            return np.concatenate([whole[:filled], rows, *(later for (later,) in blocks)])
+            return np.concatenate([whole[:filled], rows, *blocks])
         whole[filled : filled + len(rows)] = rows
         filled += len(rows)
     return whole[:filled]
@@ -92,15 +127,16 @@ def run_into_one(node: Node, audio: Iterable[Array], rate: int, seconds: float) 
 def in_blocks(samples: Array) -> Iterator[Array]:
     """Cut samples that are in memory into blocks of the size that runs fastest."""
     count = max(1, round(len(samples) / BLOCK))
-    return (samples[len(samples) * i // count : len(samples) * (i + 1) // count] for i in range(count))
+    cuts = [len(samples) * block // count for block in range(count + 1)]
+    return (samples[start:stop] for start, stop in pairwise(cuts))
 
 
-def _marking_last(audio: Iterable[Array]) -> Iterator[tuple[Array, bool]]:
-    blocks = iter(audio)
-    previous = next(blocks, np.zeros(0, np.float32))
-    for block in blocks:
+def _marking_last(sounds: Iterator[Sound]) -> Iterator[tuple[Sound, bool]]:
+    nothing = np.zeros(0, np.float32)
+    previous = next(sounds, Sound(nothing, nothing[None]))
+    for sound in sounds:
         yield previous, False
-        previous = block
+        previous = sound
     yield previous, True
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -21,6 +22,12 @@ WINDOW_BATCH = 2**18
 
 SEGMENT_BATCH = 2**24
 """Values in the segments that a device gets at once: 12 minutes of spectra."""
+
+WHOLE = Fraction(19, 20)
+"""A last stretch with this share of its rows counts as whole: recorders and codecs often stop a moment early."""
+
+Recorded = Callable[[int, Block], Array]
+"""Which of some input rows, the first of which has the given number, lie outside a recording's gaps."""
 
 Together = Callable[[Sequence[Block]], Iterable[Array]]
 """Computes the rows of many segments in one go."""
@@ -69,7 +76,12 @@ class Slide:
     def __init__(
         self, compute: Callable[[Block], Array], size: int, step: int, tile: int, trim: bool, pad: Padding, closed: bool
     ) -> None:
-        self.compute, self.step, self.tile, self.trim, self.pad = compute, step, tile, trim, pad
+        self.compute = compute
+        self.step = step
+        self.tile = tile
+        self.trim = trim
+        self.pad = pad
+        self.stride = step * tile
         self.before = size // 2
         self.length = size + (tile - 1) * step
         self.closed = closed  # a row may be centred just past the end, as in the usual STFT
@@ -83,28 +95,33 @@ class Slide:
         if not self.seen:
             return []
         earlier = self._padding(block[:1], max(0, -self.held_from)) if self.held is None else self.held
-        pieces = [earlier, block]
-        stride = self.step * self.tile
         start = self.given * self.step - self.before
-        due = (self.seen - (not self.closed)) // self.step + 1 - self.given
         if last:
-            count = max(0, math.ceil(due / self.tile))
-            spare = (count * self.tile - due) * self.step if self.trim and count else 0
-            missing = start + (count - 1) * stride + self.length - spare - self.seen
-            pieces.append(self._padding((block if len(block) else earlier)[-1:], max(0, missing)))
-        else:
-            count, spare = max(0, (self.seen - start - self.length) // stride + 1), 0
-        held = np.concatenate(pieces)
-        rows = held[start - self.held_from :]
-        output = self._compute(rows, count - bool(spare), stride)
-        if spare:
-            output.append(self.compute(rows[None, (count - 1) * stride :][:, : self.length - spare]))
-        if last:
-            return [join(output)[:due]] if output and self.tile > 1 else output
+            return self._finish(earlier, block, start)
+        held = np.concatenate([earlier, block])
+        count = max(0, (self.seen - start - self.length) // self.stride + 1)
+        output = self._compute(held[start - self.held_from :], count)
         self.given += count * self.tile
-        keep_from = min(start + count * stride, self.seen - 1)  # the newest row may yet pad the end
-        self.held, self.held_from = held[keep_from - self.held_from :], keep_from
+        keep_from = min(start + count * self.stride, self.seen - 1)  # the newest row may yet pad the end
+        self.held = held[keep_from - self.held_from :]
+        self.held_from = keep_from
         return output
+
+    def _finish(self, earlier: Block, block: Block, start: int) -> list[Array]:
+        """The rows that are still due, from windows that begin at input row `start` and may reach past the end."""
+        last_centre = self.seen if self.closed else self.seen - 1
+        due = last_centre // self.step + 1 - self.given
+        count = max(0, math.ceil(due / self.tile))
+        trimmed = (count * self.tile - due) * self.step if self.trim and count else 0
+        last_window = (count - 1) * self.stride
+        missing = start + last_window + self.length - trimmed - self.seen
+        newest = block[-1:] if len(block) else earlier[-1:]
+        padded = np.concatenate([earlier, block, self._padding(newest, max(0, missing))])
+        rows = padded[start - self.held_from :]
+        output = self._compute(rows, count - 1 if trimmed else count)
+        if trimmed:
+            output.append(self.compute(rows[None, last_window : last_window + self.length - trimmed]))
+        return [join(output)[:due]] if output and self.tile > 1 else output
 
     def skip(self, row: int) -> tuple[int, int]:
         row -= row % self.tile
@@ -117,34 +134,61 @@ class Slide:
     def _padding(self, edge: Block, rows: int) -> Block:
         return edge.repeat(rows, axis=0) if self.pad == "edge" else np.zeros((rows, edge.shape[1]), edge.dtype)
 
-    def _compute(self, rows: Block, count: int, stride: int) -> list[Array]:
+    def _compute(self, rows: Block, count: int) -> list[Array]:
         if not count:
             return []
         width = rows.shape[1]
-        windows = framed(rows.ravel(), 0, count, self.length * width, stride * width).reshape(count, -1, width)
+        windows = framed(rows.ravel(), 0, count, self.length * width, self.stride * width).reshape(count, -1, width)
         batches = min(count, round(windows.size / WINDOW_BATCH)) or 1
-        return [self.compute(windows[count * i // batches : count * (i + 1) // batches]) for i in range(batches)]
+        cuts = [count * batch // batches for batch in range(batches + 1)]
+        return [self.compute(windows[first:stop]) for first, stop in pairwise(cuts)]
 
 
 class Pool:
+    """Segments of `length` input rows, `hop` apart, each of which gives `rows` rows or, with None, one for each."""
+
     def __init__(
         self, compute: Callable[[Block], Array], length: Fraction | None, hop: Fraction, rows: int | None
     ) -> None:
-        self.length, self.hop, self.rows = length, hop, rows
+        self.length = length
+        self.hop = hop
+        self.rows = rows
         self.compute: Together = lambda segments: map(compute, segments)
         self.batch = 0
         """Values that the segments hold before they are computed."""
+        self.width = 0
+        self.recorded: Recorded | None = None
+        """Set, with the `width` of the output, where the recording has gaps."""
+        self.notices: list[str] = []
         self.held: list[Block] = []
-        self.waiting: list[Block] = []
+        self.waiting: list[tuple[int, Block]] = []
         self.held_from = self.seen = self.segment = 0
 
     def __call__(self, blocks: Sequence[Block], last: bool) -> list[Array]:
         self.waiting += self._segments(blocks[0], last)
-        if not last and sum(segment.size for segment in self.waiting) <= self.batch:
+        if not last and sum(segment.size for _, segment in self.waiting) <= self.batch:
             return []
-        segments, self.waiting = self.waiting, []
+        waiting = self.waiting
+        self.waiting = []
+        if self.recorded:
+            return [self._pooled_around_gaps(segment, self.recorded(first, segment)) for first, segment in waiting]
+        return self._pooled([segment for _, segment in waiting])
+
+    def _pooled(self, segments: list[Block]) -> list[Array]:
         computed = zip(segments, self.compute(segments), strict=True)
         return [np.reshape(rows, (self.rows or len(segment), -1)) for segment, rows in computed]
+
+    def _pooled_around_gaps(self, segment: Block, kept: Array) -> Array:
+        if self.rows is None:
+            rows = np.zeros((len(segment), self.width), np.float32)
+            if kept.any():
+                rows[kept] = self._pooled([segment[kept]])[0]
+            return rows
+        if not kept.any():
+            return np.full((self.rows, self.width), np.nan)
+        if kept.mean() < WHOLE:
+            self.notices.append("has gaps, so some rows cover only the part of their stretch that was recorded")
+        return self._pooled([segment[kept]])[0]
 
     def skip(self, row: int) -> tuple[int, int]:
         if self.length is None:
@@ -154,7 +198,8 @@ class Pool:
         self.seen = self.held_from = math.ceil(self.segment * self.hop)
         return self.segment * self.rows if self.rows else self.seen, self.seen
 
-    def _segments(self, block: Block, last: bool) -> list[Block]:
+    def _segments(self, block: Block, last: bool) -> list[tuple[int, Block]]:
+        """The number of the first row, and the rows, of each segment that `block` completes."""
         if len(block):
             self.held.append(block)
         self.seen += len(block)
@@ -162,18 +207,50 @@ class Pool:
             (self.seen - self.held_from) * block.shape[1] <= POOL_LIMIT,
             f"too long to pool at once (over {POOL_LIMIT:,} values); pool shorter stretches with `seconds`",
         )
-        output = []
-        # One row left over joins the segment before it: a 10 s clip has a frame centred on 10 s.
-        while self.length is not None and (end := math.ceil(self.segment * self.hop + self.length)) + 1 < self.seen:
+        segments = []
+        while self.length is not None:
+            end = math.ceil(self.segment * self.hop + self.length)
+            if self.seen <= end + 1:  # one row left over joins this segment: a 10 s clip has a frame centred on 10 s
+                break
             held = join(self.held)
-            output.append(held[: end - self.held_from])
+            segments.append((self.held_from, held[: end - self.held_from]))
             self.segment += 1
             start = math.ceil(self.segment * self.hop)
-            self.held, self.held_from = [held[start - self.held_from :]], start
-        if last and self.seen:
-            output.append(join(self.held))
+            self.held = [held[start - self.held_from :]]
+            self.held_from = start
+        if last and self.held:
+            if self._keeps_remainder():
+                segments.append((self.held_from, join(self.held)))
             self.held = []
-        return output
+        return segments
+
+    def _keeps_remainder(self) -> bool:
+        """A row for a scrap would look like one for a whole stretch. Only a clip that is all scrap gets one."""
+        if self.length is None or self.rows is None:
+            return True
+        remainder = self.seen - self.held_from
+        if self.segment == 0 and remainder < self.length // 2:
+            self.notices.append("is less than half as long as the stretch that its row stands for")
+        least = min(math.ceil(WHOLE * self.length), math.floor(self.length))
+        return self.segment == 0 or remainder >= least
+
+
+class WithoutGaps:
+    """A step that pools a whole clip, and sees only the rows that were recorded."""
+
+    def __init__(self, step: Step, recorded: Recorded) -> None:
+        self.step = step
+        self.recorded = recorded
+        self.seen = 0
+
+    def __call__(self, blocks: Sequence[Block], last: bool) -> list[Array]:
+        block = blocks[0]
+        kept = self.recorded(self.seen, block)
+        self.seen += len(block)
+        return self.step([block[kept]], last)
+
+    def skip(self, row: int) -> tuple[int, int]:
+        return 0, 0
 
 
 class Stack:
@@ -186,7 +263,8 @@ class Stack:
             if len(block):
                 self.held[position].append(block)
                 self.counts[position] += len(block)
-        if not (ready := min(self.counts)):
+        ready = min(self.counts)
+        if not ready:
             return []
         self.counts = [count - ready for count in self.counts]
         branches = [join(held) for held in self.held]

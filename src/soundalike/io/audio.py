@@ -14,8 +14,8 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
+from soundalike.io.blocks import Blocks, Origin, Sound
 from soundalike.io.mixing import Mix
-from soundalike.io.mixing import mix_down as mix_down
 from soundalike.io.seeking import SeekTable
 from soundalike.io.source import BLOCK, Source, UnreachableAudioError
 from soundalike.io.source import UnreadableAudioError as UnreadableAudioError
@@ -72,7 +72,10 @@ class Decoder:
     def __init__(
         self, path: str | os.PathLike[str], channel: int | None = None, seek_table: SeekTable | None = None
     ) -> None:
-        self.path, self.channel, self._seek_table = Path(path), channel, seek_table
+        self.path = Path(path)
+        self.channel = channel
+        self._seek_table = seek_table
+        self._notices: list[str] = []
         self._mix: Mix | None = None
         self._remixed = self._has_bad_samples = False
         with ExitStack() as resources, self._reporting_errors():
@@ -84,7 +87,9 @@ class Decoder:
 
                 source = FfmpegSource(file, self.path, seek_table)
             resources.callback(source.close)
-            self._source, self.rate, self.channels = source, source.rate, source.channels
+            self._source = source
+            self.rate = source.rate
+            self.channels = source.channels
             self._require(source.expected != 0, "holds no audio that can be decoded")
             self._require(self.rate in RATES, f"its header gives an impossible sample rate, {self.rate} Hz")
             self._require((channel or 0) <= self.channels, f"has no channel {channel}, only {self.channels}")
@@ -107,9 +112,10 @@ class Decoder:
 
     @property
     def problem(self) -> str | None:
-        """What was wrong with the audio that has been decoded so far."""
+        """What was wrong with the audio that has been decoded so far, and what features could not measure in it."""
         bad_samples = "holds samples that are not numbers; they are read as silence" if self._has_bad_samples else None
-        return self._source.problem or bad_samples
+        problems = [self._source.problem or bad_samples, *dict.fromkeys(self._notices)]
+        return "; ".join(filter(None, problems)) or None
 
     @property
     def gaps(self) -> Array:
@@ -135,15 +141,21 @@ class Decoder:
                 self._seek_table = self._source.survey(check)  # type: ignore[attr-defined]
         return self._seek_table
 
-    def blocks(self, start: float = 0.0, end: float | None = None) -> Iterator[Array]:
+    def blocks(self, start: float = 0.0, end: float | None = None) -> Blocks:
         """Mono samples from `start` to `end` seconds."""
+        channels = 1 if self.channel else self.channels
+        return Blocks(self._sounds(start, end), Origin(self.rate, channels, self.gaps - start, self._notices))
+
+    def _sounds(self, start: float, end: float | None) -> Iterator[Sound]:
         first = round(start * self.rate)
         stop = self._length if end is None else min(max(first + 1, round(end * self.rate)), self._length)
         at = first - first % BLOCK
         with self._reporting_errors():
             for stored in self._stored_blocks(at):
                 if min(at + stored.shape[1], stop) > first:
-                    yield self._mono(stored)[max(0, first - at) : stop - at]
+                    mono, channels = self._mixed(stored)
+                    wanted = slice(max(0, first - at), stop - at)
+                    yield Sound(mono[wanted], channels[:, wanted])
                 at += stored.shape[1]
                 if at >= stop:
                     break
@@ -152,7 +164,7 @@ class Decoder:
 
     @property
     def _length(self) -> int:
-        # After a jump to a landmark, FFmpeg no longer knows to drop the padding at the end of an MP3 file.
+        # After a jump by the seek table, FFmpeg no longer knows to drop the padding at the end of an MP3 file.
         return self._seek_table.length if self._seek_table and self._seek_table.samples else 2**62
 
     def _stored_blocks(self, first: int) -> Iterator[Array]:
@@ -164,14 +176,14 @@ class Decoder:
         self._mix = Mix.of(self._finite(np.concatenate(probe, axis=1)))
         return chain(probe[first // BLOCK :], blocks) if first <= PROBE * BLOCK else self._source.blocks(first)
 
-    def _mono(self, stored: Array) -> Array:
+    def _mixed(self, stored: Array) -> Sound:
         if self._mix is None:
-            return self._finite(stored[(self.channel or 1) - 1])
+            mono = self._finite(stored[(self.channel or 1) - 1])
+            return Sound(mono, mono[None])
         channels = self._finite(stored)
-        if not self._mix.cancels(channels):
-            return self._mix(channels)
-        self._remixed = True
-        return mix_down(channels)
+        mix = self._mix.for_block(channels)
+        self._remixed |= not np.array_equal(mix.signs, self._mix.signs)
+        return Sound(mix(channels), channels)
 
     def _finite(self, stored: Array) -> Array:
         if stored.dtype.kind == "f" and not -LOUDEST < stored.min() <= stored.max() < LOUDEST:
