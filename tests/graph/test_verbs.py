@@ -51,7 +51,7 @@ def test_pool_sees_the_rows_of_each_stretch_of_time(count, milliseconds, overlap
     end = math.ceil(starts[-1] + length)
     assert rows[-1, 1] == (count if count <= end + 1 else end)
     assert len(rows) == 1 or rows[-1, 1] - rows[-1, 0] + 1 >= min(0.95 * length, math.floor(length))
-    assert count < math.ceil(starts[-1] + Fraction(milliseconds, 10)) + length  # no whole stretch is lost
+    assert count <= math.ceil(starts[-1] + Fraction(milliseconds, 10)) + length  # no whole stretch is lost
 
 
 @given(cuts)

@@ -52,7 +52,7 @@ def spectrum(audio: Node, *, size: int = 1024, hop: int = 512, window: Window = 
     """
     check_frames(size, hop)
     # As many frames at a time as stay in cache. NumPy multiplies fastest when both arrays have one shape.
-    tapers = np.tile(size * periodic_window(window, size), (max(4, 2**17 // size), 1))
+    tapers = np.tile(size * periodic_window(window, size), (max(4, 2**15 // size), 1))
     hz = np.fft.rfftfreq(size, 1 / audio.rate)
 
     def compute(frames: Block) -> Block:

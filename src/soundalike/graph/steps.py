@@ -186,7 +186,7 @@ class Pool:
             return rows
         if not kept.any():
             return np.full((self.rows, self.width), np.nan)
-        if kept.mean() < WHOLE:
+        if self.length and kept.sum() < _least_rows(self.length):
             self.notices.append("has gaps, so some rows cover only the part of their stretch that was recorded")
         return self._pooled([segment[kept]])[0]
 
@@ -225,14 +225,21 @@ class Pool:
         return segments
 
     def _keeps_remainder(self) -> bool:
-        """A row for a scrap would look like one for a whole stretch. Only a clip that is all scrap gets one."""
-        if self.length is None or self.rows is None:
+        """A row for a scrap would look like one for a whole stretch.
+
+        It gets one only in a clip that is all scrap, or among the scraps that gaps leave.
+        """
+        if self.length is None or self.rows is None or self.recorded:
             return True
         remainder = self.seen - self.held_from
         if self.segment == 0 and remainder < self.length // 2:
             self.notices.append("is less than half as long as the stretch that its row stands for")
-        least = min(math.ceil(WHOLE * self.length), math.floor(self.length))
-        return self.segment == 0 or remainder >= least
+        return self.segment == 0 or remainder >= _least_rows(self.length)
+
+
+def _least_rows(length: Fraction) -> int:
+    """That a whole segment of `length` rows has."""
+    return min(math.ceil(WHOLE * length), math.floor(length))
 
 
 class WithoutGaps:
