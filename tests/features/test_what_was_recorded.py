@@ -197,3 +197,9 @@ def test_a_triggered_recording_gives_true_times_and_no_rows_for_its_gap(data):
         assert sa.extract(clip, "leq(seconds=60)").times.tolist() == [60]
     recorded = Clip(clip.path, clip.start + gap_end)
     assert sa.extract(clip, "leq").values == pytest.approx(sa.extract(recorded, "leq").values, abs=0.1)
+
+
+def test_only_true_units_are_claimed():
+    assert F.loudness().unit == F.sharpness().unit == F.cepstrum(F.pcen()).unit == ""
+    quiet, loud = (values(gain * noise(), "loudness").mean() for gain in (1, 10**0.5))
+    assert loud / quiet == pytest.approx(1.7, abs=0.01)

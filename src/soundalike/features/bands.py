@@ -110,7 +110,8 @@ def _spaced(spectrum: Node, name: str, warp: Warp, bands: int, low: float, high:
     ends = forth(np.array(band_limits(spectrum, low, high)))
     if shape == "triangular":
         edges = back(np.linspace(ends[0], ends[1], bands + 2))
-        weights = triangles(spectrum.frequencies, edges) * ((edges[2:] - edges[:-2]) / 2).astype(np.float32)
+        half_widths = (edges[2:] - edges[:-2]) / 2
+        weights = triangles(spectrum.frequencies, edges) * half_widths.astype(np.float32)
         return _weighed(spectrum, weights, edges[1:-1], name)
     points = back(np.linspace(ends[0], ends[1], 2 * bands + 1))
     return _weighed(spectrum, rectangles(spectrum.frequencies, points[::2]), points[1::2], name)
@@ -118,7 +119,8 @@ def _spaced(spectrum: Node, name: str, warp: Warp, bands: int, low: float, high:
 
 def _weighed(spectrum: Node, weights: Array, centres: Array, name: str) -> Node:
     require(weights.any(axis=0).all(), "some bands hold no bin of the spectrum; use fewer bands or a larger size")
-    product, columns = banded_product(weights), numbered(name, len(centres))
+    product = banded_product(weights)
+    columns = numbered(name, len(centres))
     return spectrum.map(lambda block: product(np.square(block)), columns=columns, frequencies=centres, kind="energies")
 
 

@@ -54,7 +54,8 @@ def cqcc(
     work on spoofed speech. For other bins, write `cepstrum(cqt(...))`.
     """
     magnitudes = cqt(audio, bins=bins, hop=hop)
-    hz, warp = magnitudes.frequencies, None
+    hz = magnitudes.frequencies
+    warp = None
     if uniform:
         grid = np.arange(hz[0], hz[-1], hz[0] / 16)
         warp = np.array([np.interp(grid, hz, one) for one in np.eye(bins)], dtype=np.float32)
@@ -67,7 +68,8 @@ def _cepstrum(values: Node, count: int, first: int, prefix: str, warp: Array | N
     require(count >= 1 and 0 <= first <= bands - count, f"{bands} bands have only coefficients 0 to {bands - 1}")
     basis = cosines(bands, first + count)[:, first:].copy()
     basis = basis if warp is None else warp @ basis
-    return levels.map(lambda block: block @ basis, columns=numbered(prefix, count, first), unit="dB")
+    unit = "dB" if levels.unit.startswith("dB") else ""
+    return levels.map(lambda block: block @ basis, columns=numbered(prefix, count, first), unit=unit)
 
 
 declare_input("frames", mfcc)

@@ -13,7 +13,8 @@ from soundalike.parallel import batches
 
 # Halving the rate keeps what lies below 0.25 of the new rate, and its aliases stay 95 dB down.
 _REACH = 14
-_HALF_BAND = np.sinc(np.arange(-_REACH, _REACH + 1) / 2) * np.kaiser(2 * _REACH + 1, 10.5) / 2
+_TAPS = np.arange(-_REACH, _REACH + 1)
+_HALF_BAND = np.sinc(_TAPS / 2) * np.kaiser(len(_TAPS), 10.5) / 2
 _CLEAN = 0.25
 
 KERNEL_LIMIT = 2**25
@@ -40,25 +41,29 @@ def cqt(audio: Node, *, bins: int = 84, per_octave: int = 12, low: float = 32.70
     # Each octave is analysed at the lowest rate that holds it and still has a sample on every frame's centre.
     octaves = [slice(max(0, stop - per_octave), stop) for stop in range(bins, 0, -per_octave)]
     tops = np.array([hz[octave][-1] for octave in octaves]) * (1 + 4 / quality)
-    halvings = np.clip(np.log2(_CLEAN * audio.rate / tops), 0, np.log2(hop & -hop)).astype(int).tolist()
-    weights = sum(per_octave * lengths[octave][0] / 2**k for octave, k in zip(octaves, halvings, strict=True))
+    most_halvings = np.log2(hop & -hop)  # of the largest power of two that divides the hop
+    halvings = np.clip(np.log2(_CLEAN * audio.rate / tops), 0, most_halvings)
+    decimations = (2 ** halvings.astype(int)).tolist()
+    longest_windows = [lengths[octave][0] for octave in octaves]
+    weights = per_octave * np.divide(longest_windows, decimations).sum()
     require(weights <= KERNEL_LIMIT, "the windows are too long; raise low, or make hop a power of two")
-    plan = [(octave, k, _kernels(lengths[octave], quality, 2**k)) for octave, k in zip(octaves, halvings, strict=True)]
-    coarsest = 2 ** halvings[-1]
+    banks = [_kernels(lengths[octave], quality, step) for octave, step in zip(octaves, decimations, strict=True)]
+    coarsest = decimations[-1]
     margin = (int(lengths[0] / 2) // coarsest + _REACH + 2) * coarsest
     halve = Resampler(_HALF_BAND, _REACH, down=2)
 
     def compute(window: Block, count: int) -> Block:
-        samples, step = window[:, 0], 1
+        samples = window[:, 0]
+        step = 1
         magnitudes = np.empty((count, bins), np.float32)
-        for octave, k, kernels in plan:
-            while step < 2**k:
-                samples, step = halve(samples), 2 * step
+        for octave, decimation, kernels in zip(octaves, decimations, banks, strict=True):
+            while step < decimation:
+                samples = halve(samples)
+                step *= 2
             frames = framed(samples, margin // step - len(kernels) // 2, count, len(kernels), hop // step)
             for batch in batches(count, max(16, 2**17 // len(kernels))):
-                np.abs(
-                    (np.ascontiguousarray(frames[batch]) @ kernels).view(np.complex64), out=magnitudes[batch, octave]
-                )
+                products = np.ascontiguousarray(frames[batch]) @ kernels
+                np.abs(products.view(np.complex64), out=magnitudes[batch, octave])
         return magnitudes
 
     columns = numbered("cqt", bins)
@@ -70,5 +75,6 @@ def _kernels(lengths: Array, quality: float, step: int) -> Array:
     reach = int(lengths[0] / 2 / step)
     place = step * np.arange(-reach, reach + 1)[:, None] / lengths
     windows = np.cos(np.pi * place) ** 2 * (np.abs(place) < 0.5)
-    kernels: Array = windows * np.sqrt(lengths) / windows.sum(axis=0) * np.exp(2j * np.pi * quality * place)
+    windows = windows * np.sqrt(lengths) / windows.sum(axis=0)
+    kernels: Array = windows * np.exp(2j * np.pi * quality * place)
     return kernels.astype(np.complex64).view(np.float32)

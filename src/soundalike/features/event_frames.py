@@ -16,7 +16,9 @@ from soundalike.features.saliency import TINY
 from soundalike.graph import Block, Node, feature
 
 BACKGROUND_SECONDS = 20
-BANDS, ZONES, TONAL_ZONES = 48, 12, 6
+BANDS = 48
+ZONES = 12
+TONAL_ZONES = 6
 
 REACH = 40
 """Frames of 25 ms that a row sees on each side."""
@@ -25,7 +27,8 @@ REACH = 40
 def _means(*spans: tuple[int, int]) -> Array:
     """Weights that average a window's frames from the first to the last offset of each span."""
     offsets = np.arange(-REACH, REACH + 1)
-    return np.array([((offsets >= low) & (offsets <= high)) / (high - low + 1) for low, high in spans], np.float32)
+    inside = np.array([(first <= offsets) & (offsets <= last) for first, last in spans])
+    return np.asarray(inside / inside.sum(axis=1, keepdims=True), np.float32)
 
 
 @feature
@@ -40,25 +43,32 @@ def event_frames(*, high: float = 7600.0) -> Node:
     require(1000 <= high <= 250_000, "high must be between 1,000 and 250,000 Hz")
     factor = math.ceil(high / (PASSBAND * 16000) - 1e-9)
     magnitudes = spectrum(audio(rate=16000 * factor), size=768 * factor, hop=400 * factor)
-    zones, tonal_zones = equal_zones(BANDS, ZONES), mel_zones(magnitudes.frequencies, 100, high, TONAL_ZONES)
+    zones = equal_zones(BANDS, ZONES)
+    tonal_zones = mel_zones(magnitudes.frequencies, 100, high, TONAL_ZONES)
 
     def unevenness(rows: Block) -> Array:
-        return np.asarray(np.log((np.square(rows) @ tonal_zones + TINY) / (np.square(rows @ tonal_zones) + TINY)))
+        mean_squares = np.square(rows) @ tonal_zones + TINY
+        squared_means = np.square(rows @ tonal_zones) + TINY
+        return np.asarray(np.log(mean_squares / squared_means))
 
     def rise(rows: Block) -> Array:
         energies = rows[:, :BANDS] / max(rows[:, :BANDS].max(), TINY)
         levels = np.log(energies + np.float32(1e-8)) - np.float32(np.log(1e-8))
         risen = np.maximum(levels - quantiles(levels, [0.2]).astype(np.float32), 0)
-        coarse, outline = risen @ zones, levels @ zones
+        coarse = risen @ zones
+        outline = levels @ zones
         flux = np.abs(np.diff(levels, axis=0, prepend=levels[:1])) @ zones
         return np.hstack([risen, coarse, flux, rows[:, BANDS:], outline - outline.mean(axis=1, keepdims=True)])
 
-    fine, lengths = _means((-1, 1), (-8, 8)), _means((-2, 2), (-10, 10), (-REACH, REACH))
-    around = _means((-REACH, -17), (-16, -7), (-6, -2), (2, 6), (7, 16), (17, REACH))
+    now_and_near = _means((-1, 1), (-8, 8))
+    lengths = _means((-2, 2), (-10, 10), (-REACH, REACH))
+    before = (-REACH, -17), (-16, -7), (-6, -2)
+    after = (2, 6), (7, 16), (17, REACH)
+    around = _means(*before, *after)
     edges = np.cumsum([BANDS, ZONES, ZONES + TONAL_ZONES])
 
     def gather(windows: Block) -> Array:
-        parts = zip((fine, around, lengths, lengths[2:]), np.split(windows, edges, axis=2), strict=True)
+        parts = zip((now_and_near, around, lengths, lengths[2:]), np.split(windows, edges, axis=2), strict=True)
         return np.hstack([(weights @ part).reshape(len(windows), -1) for weights, part in parts])
 
     both = mel(magnitudes, bands=BANDS, low=25, high=high).stack(magnitudes.map(unevenness, columns=[""] * TONAL_ZONES))

@@ -42,14 +42,15 @@ def fine_spectrum(*, band: Band = WIDE_BAND) -> Node:
     """
     energies = _energies(band=band)
     bands = len(energies.columns)
-    basis, medium = cosines(bands, 31), equal_zones(bands, 24)
+    basis = cosines(bands, 31)
+    zones = equal_zones(bands, 24)
     detail = np.eye(bands) - basis[:, :10] @ basis[:, :10].T
 
     def compute(rows: Block) -> Array:
         mean = rows.mean(axis=0, dtype=np.float64)
         mean = np.log(mean / (mean.sum() + TINY) + FLOOR)
         typical = _shares(rows) @ np.log(rows + np.float32(FLOOR))
-        return flat((mean - mean.mean()) @ medium, mean @ detail, typical @ basis[:, 1:])
+        return flat((mean - mean.mean()) @ zones, mean @ detail, typical @ basis[:, 1:])
 
     return energies.pool(compute, columns=block_columns("fine", outline=24, resonances=bands, cepstrum=30))
 
@@ -63,19 +64,20 @@ def time_course(*, band: Band = WIDE_BAND) -> Node:
     `length` is the log of the time spent within 6 to 40 dB of the peak, and between shares of the energy.
     """
     energies = _energies(band=band)
-    bands, rate = len(energies.columns), energies.rate
-    basis, coarse, lags = cosines(bands, 21)[:, 1:], equal_zones(bands, 4), np.rint(LAGS * rate).astype(int)
+    bands = len(energies.columns)
+    basis = cosines(bands, 21)[:, 1:]
+    zones = equal_zones(bands, 4)
+    lags = np.rint(LAGS * energies.rate).astype(int)
 
     def compute(rows: Block) -> Array:
-        total, shares = rows.sum(axis=1) + 1e-12, _shares(rows)
+        total = rows.sum(axis=1) + 1e-12
+        shares = _shares(rows)
         cepstra = np.log(rows + np.float32(FLOOR)) @ basis
+        spread = shares @ (cepstra - shares @ cepstra) ** 2
         steady = smooth(cepstra)
-        return flat(
-            np.log(shares @ (cepstra - shares @ cepstra) ** 2 + 0.01),
-            np.log(shares @ np.diff(steady, axis=0, prepend=steady[:1]) ** 2 + 0.001),
-            _decay(rows @ coarse, int(total.argmax()), lags),
-            _lengths(total, rate),
-        )
+        change = shares @ np.diff(steady, axis=0, prepend=steady[:1]) ** 2
+        decay = _decay(rows @ zones, int(total.argmax()), lags)
+        return flat(np.log(spread + 0.01), np.log(change + 0.001), decay, _lengths(total, energies.rate))
 
     columns = block_columns("course", spread=20, change=20, decay=4 * len(lags), length=8)
     return energies.pool(compute, columns=columns)
@@ -84,13 +86,18 @@ def time_course(*, band: Band = WIDE_BAND) -> Node:
 def _decay(zones: Array, peak: int, lags: Array) -> Array:
     """Levels around the peak, relative to it. Beyond the clip's ends they stay as they were there."""
     steady = smooth(zones) + FLOOR
-    return np.asarray(np.log(steady[(peak + lags).clip(0, len(zones) - 1)] / steady[peak] + 1e-4))
+    rows = (peak + lags).clip(0, len(zones) - 1)
+    return np.asarray(np.log(steady[rows] / steady[peak] + 1e-4))
 
 
 def _lengths(total: Array, rate: float) -> Array:
-    above = (total[:, None] >= total.max() * 10 ** (-np.array([6, 12, 20, 30, 40]) / 10)).sum(axis=0)
-    first, early, middle, late, last = np.searchsorted(np.cumsum(total) / total.sum(), [0.03, 0.25, 0.5, 0.75, 0.97])
-    return np.asarray(np.log((np.array([*above, middle - first, late - early, last - middle]) + 1) / rate))
+    depths = np.array([6, 12, 20, 30, 40])
+    thresholds = total.max() * 10 ** (-depths / 10)
+    rows_above = (total[:, None] >= thresholds).sum(axis=0)
+    share_so_far = np.cumsum(total) / total.sum()
+    first, early, middle, late, last = np.searchsorted(share_so_far, [0.03, 0.25, 0.5, 0.75, 0.97])
+    rows = np.array([*rows_above, middle - first, late - early, last - middle])
+    return np.asarray(np.log((rows + 1) / rate))
 
 
 @feature

@@ -64,7 +64,8 @@ def smoothed(frames: Node, weight: float, start: float | None = None) -> Node:
             level = rows[:settling].mean(axis=0)
         for first in range(0, len(rows), span):
             part = rows[first : first + span]
-            part[:] = response[: len(part), : len(part)] @ part + decay[: len(part)] * level
+            count = len(part)
+            part[:] = response[:count, :count] @ part + decay[:count] * level
             level = part[-1]
         return rows, (block[:0], level)
 

@@ -34,7 +34,8 @@ def matching_pursuit(audio: Node, *, atoms: int = 5, size: int = 256, hop: int =
     def compute(frames: Block) -> Block:
         shapes, overlaps, traits = dictionary()
         chosen, coefficients = pursue(np.ascontiguousarray(frames).reshape(-1, size), shapes, overlaps, atoms)
-        values, used = traits[:, chosen.reshape(len(frames), -1)], coefficients.reshape(len(frames), -1) != 0
+        values = traits[:, chosen.reshape(len(frames), -1)]
+        used = coefficients.reshape(len(frames), -1) != 0
         shares = ratio(used, used.sum(axis=1, keepdims=True))
         mean = (values * shares).sum(axis=2)
         std = np.sqrt((np.square(values - mean[:, :, None]) * shares).sum(axis=2))

@@ -1,5 +1,7 @@
 """The spectrogram as an image (Serizel et al. 2017, 3.5)."""
 
+import math
+
 import numpy as np
 
 from soundalike.arrays import Array
@@ -39,7 +41,8 @@ def hog(
     def tally(rows: Block, own: slice) -> Array:
         cells = images.gradient_histograms(rows, cell, orientations, signed=signed, own=own)
         frames = own.stop - own.start
-        lengths = np.minimum(cell[0], frames - cell[0] * np.arange(len(cells)))[:, None]
+        starts = cell[0] * np.arange(len(cells))
+        lengths = np.minimum(cell[0], frames - starts)[:, None]
         # A cell counts by its frames, so that a short last one does not count as a whole one.
         norms = np.sqrt(np.einsum("tba,tba->tb", cells, cells) + (1e-5 * lengths * widths) ** 2)
         weights = lengths / norms if normalise else np.broadcast_to(1 / widths, norms.shape)
@@ -80,7 +83,8 @@ def lbp(
     """
     require(1 <= radius <= 64, "radius must be between 1 and 64")
     require(1 <= bands <= 2**20, "bands must be between 1 and 1,048,576")
-    zones, classes = -(-len(image.columns) // bands), images.pattern_classes(patterns)[1]
+    zones = math.ceil(len(image.columns) / bands)
+    _, classes = images.pattern_classes(patterns)
     check_width(zones * len(classes))
 
     def tally(rows: Block, own: slice) -> Array:
@@ -114,7 +118,8 @@ def spd(
         low, high = limits or (float(rows.min()), float(rows.max()))
         return images.level_histograms(rows[own], low, high, bins)
 
-    levels, columns = _as_levels(image), [f"{column}_spd_{i}" for column in image.columns for i in range(bins)]
+    levels = _as_levels(image)
+    columns = [f"{column}_spd_{i}" for column in image.columns for i in range(bins)]
     if limits is None:
         return levels.pool(lambda rows: _shares(tally(rows, images.ALL)), seconds=seconds, hop=hop, columns=columns)
     return pool_totals(levels, tally, _shares, seconds=seconds, hop=hop, columns=columns)

@@ -43,7 +43,8 @@ def pyramid(
     """
     if kind == "qmf":
         return _discrete(audio, "pyramid", "sym8", octaves, level, size, hop)
-    reduce, expand = Resampler(_BINOMIAL, 2, down=2), Resampler(2 * _BINOMIAL, 2, up=2)
+    reduce = Resampler(_BINOMIAL, 2, down=2)
+    expand = Resampler(2 * _BINOMIAL, 2, up=2)
 
     def split(samples: Array) -> tuple[Array, Array]:
         coarser = reduce(samples)
@@ -84,7 +85,8 @@ def wavelets(
 def _discrete(audio: Node, name: str, wavelet: str, octaves: int, level: int | None, size: int, hop: int) -> Node:
     import pywt
 
-    if wavelet not in (known := pywt.wavelist(kind="discrete")):
+    known = pywt.wavelist(kind="discrete")
+    if wavelet not in known:
         raise unknown("wavelet", wavelet, ["morlet", *known])
     taps = np.array(pywt.Wavelet(wavelet).filter_bank[:2])[:, ::-1]
     low, high = (Resampler(each, len(each) // 2 - 1, down=2) for each in taps)
@@ -110,14 +112,16 @@ def _levels(
     steps = [2 ** min(i + critical, octaves) for i in range(octaves + 1)]
 
     def levels(window: Block, count: int) -> list[Array]:
-        found, rest = [], window[:, 0]
+        found = []
+        rest = window[:, 0]
         for _ in range(min(count, octaves)):
             one, rest = split(rest)
             found.append(one)
         return [*found, rest]
 
     if level is not None:
-        step, reach = steps[level], 2 * taps
+        step = steps[level]
+        reach = 2 * taps
 
         def samples(window: Block, count: int) -> Array:
             return levels(window, level + 1)[level][reach : reach + count]
@@ -167,13 +171,17 @@ def _continuous(audio: Node, octaves: int, per_octave: int, size: int, hop: int)
 
     def compute(window: Block, count: int) -> Array:
         length = padded_length(len(window), coarsest)
-        spectrum, rows = mean_spectra(window[:, 0], length), []
+        spectrum = mean_spectra(window[:, 0], length)
+        rows = []
         for step, filters in plan(length):
             parts = band_signals(spectrum, length, filters, length // step).view(np.float32)  # real, imaginary, real...
-            frames = framed(parts, 2 * (margin - size // 2) // step, count, 2 * size // step, 2 * hop // step)
+            first = 2 * (margin - size // 2) // step
+            frames = framed(parts, first, count, 2 * size // step, 2 * hop // step)
             rows.append(2 * mean_square(frames))
         return np.concatenate(rows).T
 
-    tile = max(1, (max(TILE // 4, 2 ** (8 * margin).bit_length()) - 2 * margin - 1) // hop)
-    columns, hz = numbered("wavelets", len(bank)), centres * audio.rate
+    tile_samples = max(TILE // 4, 2 ** (8 * margin).bit_length())
+    tile = max(1, (tile_samples - 2 * margin - 1) // hop)
+    columns = numbered("wavelets", len(bank))
+    hz = centres * audio.rate
     return in_tiles(audio, compute, margin=margin, hop=hop, tile=tile, columns=columns, frequencies=hz, kind="energies")

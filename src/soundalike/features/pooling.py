@@ -57,7 +57,8 @@ def statistics(
     require(len(set(names)) == len(names), "a measure or percentile is named twice")
     require(all(0 <= percentile <= 100 for percentile in percentiles), "percentiles must be between 0 and 100")
     check_width(len(names) * len(frames.columns))
-    shape, extremes = bool({"skewness", "kurtosis"} & {*measures}), bool({"min", "max", "max_abs"} & {*measures})
+    shape = bool({"skewness", "kurtosis"} & {*measures})
+    extremes = bool({"min", "max", "max_abs"} & {*measures})
 
     def tally(rows: Block, own: slice) -> Moments:
         return Moments.of(rows[own], shape=shape, extremes=extremes)
@@ -95,13 +96,14 @@ def covariance(
     def finish(scatter: Scatter) -> Array:
         return (scatter.correlation if correlation else scatter.covariance)[pairs]
 
+    relation = "corr" if correlation else "cov"
     return pool_totals(
         frames,
         lambda rows, own: Scatter.of(rows[own]),
         finish,
         seconds=seconds,
         hop=hop,
-        columns=[f"{names[i]}_{'corr' if correlation else 'cov'}_{names[j]}" for i, j in zip(*pairs, strict=True)],
+        columns=[f"{names[i]}_{relation}_{names[j]}" for i, j in zip(*pairs, strict=True)],
         unit="" if correlation else squared(frames.unit),
     )
 

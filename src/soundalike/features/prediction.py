@@ -40,10 +40,12 @@ def spectral_envelope(
     _check(order, size, hop)
     require(order * size <= 2**24, "order x size must be at most 16,777,216")
     hz = np.fft.rfftfreq(size, 1 / audio.rate)
-    waves = np.exp(-2j * np.pi / audio.rate * np.outer(np.arange(order + 1), hz)).view(np.float64)
+    lags = np.arange(order + 1)
+    waves = np.exp(-2j * np.pi / audio.rate * np.outer(lags, hz))
+    parts = waves.view(np.float64)  # real, imaginary, real...
 
     def outline(coefficients: Array, error: Array) -> Array:
-        response = np.abs((coefficients.T @ waves).astype(np.float32).view(np.complex64))
+        response = np.abs((coefficients.T @ parts).astype(np.float32).view(np.complex64))
         return np.asarray(np.sqrt(error, dtype=np.float32)[:, None] / response)
 
     columns = numbered("spectral_envelope", len(hz))

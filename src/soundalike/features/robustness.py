@@ -46,7 +46,8 @@ def denoise(
     require(0 < quantile < 1, "quantile must be above 0 and below 1")
     require(0 <= smoothing < 1, "smoothing must be at least 0 and below 1")
     require(depth >= 0, "depth must be at least 0 dB")
-    quarter, bins = _rows_in(spectrum, seconds) // 4, len(spectrum.columns)
+    quarter = _rows_in(spectrum, seconds) // 4
+    bins = len(spectrum.columns)
 
     def estimate(rows: Block, count: int) -> Array:
         sounding = rows[rows.max(axis=1) > 0]
@@ -86,10 +87,12 @@ def pcen(
     require(0 <= gain <= 1 and 0 < power <= 1, "gain must be between 0 and 1, and power above 0 and at most 1")
     require(bias >= 0 and floor >= 1e-30, "bias must be at least 0, and floor at least 1e-30")
     require(start is None or start >= 0, "start must not be negative")
-    bands, weight = len(values.columns), 2 / (1 + np.hypot(1, 2 * seconds * values.rate))
+    bands = len(values.columns)
+    weight = 2 / (1 + np.hypot(1, 2 * seconds * values.rate))
 
     def compute(rows: Block) -> Block:
-        relative = rows[:, :bands] * np.exp(np.log(rows[:, bands:] + floor) * -gain)
+        recent = rows[:, bands:] + floor
+        relative = rows[:, :bands] * np.exp(np.log(recent) * -gain)
         if not bias:
             return np.asarray(relative**power)
         return np.asarray(bias**power * np.expm1(power * np.log1p(relative / bias)))  # keeps the digits of faint bands

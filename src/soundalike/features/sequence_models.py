@@ -33,14 +33,16 @@ def autoregression(
     place of w. Stretches of `seconds` start `hop` seconds apart; one with no more than `order` rows gives its
     mean and zeros.
     """
-    names, full = frames.columns, model == "full"
+    names = frames.columns
+    full = model == "full"
     require(1 <= order <= 100, "order must be between 1 and 100")
     require(not full or order * len(names) <= 2048, "order x columns may be at most 2,048 for the full model")
     check_width((order * (len(names) if full else 1) + 2) * len(names))
 
     def tally(rows: Block, own: slice) -> Scatter:
         if len(rows) <= order:
-            rows, own = np.tile(rows.mean(axis=0), (order + 1, 1)), slice(None)
+            rows = np.tile(rows.mean(axis=0), (order + 1, 1))
+            own = slice(None)
         return sequences.lagged_scatter(rows, order, diagonal=not full, own=own)
 
     def finish(scatter: Scatter) -> Array:
@@ -77,10 +79,13 @@ def modulation(
     require(edges is None or output == "bands", "edges go only with output='bands'")
     rate = frames.rate
     hz = np.fft.rfftfreq(size, 1 / rate)
-    edges = tuple(rate / 2**octave for octave in range(7, 0, -1)) if edges is None else edges
-    require(len(edges) >= 2 and edges[0] >= 0 and np.all(np.diff(edges) > 0), "edges must be two or more rising Hz")
+    if edges is None:
+        edges = tuple(rate / 2**octave for octave in range(7, 0, -1))
+    are_rising = len(edges) >= 2 and np.all(np.diff(edges) > 0)
+    require(are_rising and edges[0] >= 0, "edges must be two or more rising Hz")
     require(edges[-1] <= rate / 2, f"{edges[-1]:g} Hz is above its input's Nyquist frequency, {rate / 2:g} Hz")
-    bands, moments = rectangles(hz, np.array(edges), top=rate / 2).T, WeightedMoments(hz, len(MOMENTS))
+    bands = rectangles(hz, np.array(edges), top=rate / 2).T
+    moments = WeightedMoments(hz, len(MOMENTS))
     if output == "moments":
         parts = list(MOMENTS)
     elif output == "bands":

@@ -117,7 +117,8 @@ def flux(
 
     def correlation(pairs: Block) -> Block:
         norms = np.sqrt(np.vecdot(pairs, pairs))
-        likeness = ratio(np.vecdot(pairs[:, 0], pairs[:, 1]), norms[:, 0] * norms[:, 1])
+        products = np.vecdot(pairs[:, 0], pairs[:, 1])
+        likeness = ratio(products, norms[:, 0] * norms[:, 1])
         return np.asarray(np.maximum(1 - likeness, 0) * norms.any(axis=1))
 
     return spectrum.slide(
@@ -134,19 +135,23 @@ def irregularity(spectrum: Node, *, definition: Literal["jensen", "krimphoff"] =
     `sum(|a[i] - mean(a[i - 1], a[i], a[i + 1])|) / sum(a)`. A frame with too few partials gives 0.
     """
     require(0 < depth <= 300, "depth must be above 0 and at most 300 dB")
-    least, order = 10 ** (-depth / 20), 1 if definition == "jensen" else 2
+    least = 10 ** (-depth / 20)
+    order = 1 if definition == "jensen" else 2
 
     def compute(magnitude: Block) -> Block:
         inner = magnitude[:, 1:-1]
         peaks = np.zeros(magnitude.shape, bool)
-        peaks[:, 1:-1] = (inner > magnitude[:, :-2]) & (inner >= magnitude[:, 2:])
+        peaks[:, 1:-1] = inner > magnitude[:, :-2]
+        peaks[:, 1:-1] &= inner >= magnitude[:, 2:]
         peaks &= magnitude >= least * magnitude.max(axis=1, keepdims=True)
         places = np.flatnonzero(peaks)
         bounds = places.searchsorted(np.arange(0, peaks.size + 1, len(spectrum.columns)))
-        first, stop = bounds[:-1], bounds[1:]
+        first = bounds[:-1]
+        stop = bounds[1:]
         partials = np.pad(magnitude.ravel()[places], (0, order + 1))  # all frames' partials, end to end
         changes = np.diff(partials, order)
-        terms, whole = (changes**2, partials**2) if order == 1 else (np.abs(changes) / 3, partials)
+        terms = changes**2 if order == 1 else np.abs(changes) / 3
+        whole = partials**2 if order == 1 else partials
         spans = np.column_stack([first, np.maximum(stop - order, first)]).ravel()
         sums = np.add.reduceat(terms, spans)[::2] * (stop - first > order)
         return ratio(sums, np.add.reduceat(whole, first))

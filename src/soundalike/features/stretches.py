@@ -1,5 +1,6 @@
 """Pooling by totals that add up, which lets a whole clip of any length go through in flat memory."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar, Unpack
 
@@ -39,7 +40,8 @@ def pool_totals(
     `tally(rows, own)` totals `rows[own]`, and totals add with `+`. It may look `margin` rows to each side
     of `own`, where the stretch has them. `own` starts a whole number of `multiple` rows into the stretch.
     """
-    size = -(-max(CHUNK // len(frames.columns), 4 * margin, 256) // multiple) * multiple
+    least_size = max(CHUNK // len(frames.columns), 4 * margin, 256)
+    size = math.ceil(least_size / multiple) * multiple
     width = len(axis["columns"])
 
     def advance(block: Block, state: Any, last: bool) -> tuple[Array, Any]:
@@ -52,11 +54,13 @@ def pool_totals(
             while len(rows) > start + size + margin:
                 part: Any = tally(rows[: start + size + margin], slice(start, start + size))
                 total = part if total is None else total + part
-                rows, start = rows[start + size - margin :], margin
+                rows = rows[start + size - margin :]
+                start = margin
             if last:
                 part = tally(rows, slice(start, len(rows)))
                 return np.reshape(finish(part if total is None else total + part), (1, width)), None
-            held, count = [rows], len(rows)
+            held = [rows]
+            count = len(rows)
         return np.empty((0, width), np.float32), (held, count, start, total)
 
     if seconds is None and hop is None:

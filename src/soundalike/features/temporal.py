@@ -76,7 +76,9 @@ def autocorrelation(audio: Node, *, count: int = 12, size: int = 1024, hop: int 
 
     def compute(windows: Block) -> Array:
         frames = windows[:, :, 0]
-        scale = norms(frames[:, :-count], frames[:, -count:]) * norms(frames[:, count:], frames[:, count - 1 :: -1])
-        return np.asarray(ratio(lagged_products(frames, count)[:, 1:], scale).clip(-1, 1))
+        earlier = norms(frames[:, :-count], frames[:, -count:])
+        later = norms(frames[:, count:], frames[:, count - 1 :: -1])
+        products = lagged_products(frames, count)[:, 1:]
+        return np.asarray(ratio(products, earlier * later).clip(-1, 1))
 
     return audio.slide(compute, size=size, step=hop, columns=numbered("autocorrelation", count, 1))

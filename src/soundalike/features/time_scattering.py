@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from soundalike.dsp.morlet import Morlet
 from soundalike.dsp.scattering import Scattering
 from soundalike.errors import require
 from soundalike.features.framing import in_tiles
@@ -34,7 +35,8 @@ def scattering(
     audio, alone, rises like a spectrum. Without order 0, which has a sign, `orders` are magnitudes:
     `decibels(scattering(orders=[1, 2]))` is log-scattering.
     """
-    is_audio, width = signal.kind == "audio", len(signal.columns)
+    is_audio = signal.kind == "audio"
+    width = len(signal.columns)
     octaves = (10 if is_audio else 5) if octaves is None else octaves
     per_octave = (8 if is_audio else 1) if per_octave is None else per_octave
     require(2 <= octaves <= 16, "octaves must be between 2 and 16")
@@ -52,10 +54,11 @@ def scattering(
     require(width * length <= 2**26, "too many octaves for so many columns")
 
     def compute(rows: Block, count: int) -> Block:
-        parts = [transform(np.ascontiguousarray(rows[:, part].T), count) for part in batches(width, TILE // len(rows))]
+        signals = (np.ascontiguousarray(rows[:, batch].T) for batch in batches(width, TILE // len(rows)))
+        parts = [transform(each, count) for each in signals]
         return np.concatenate(parts)[:, chosen].reshape(-1, count).T
 
-    names = ["".join([f"s{len(paths[i])}", *(_in_hz(w.centre * signal.rate) for w in paths[i])]) for i in chosen]
+    names = [_path_name(paths[i], signal.rate) for i in chosen]
     return in_tiles(
         signal,
         compute,
@@ -69,5 +72,10 @@ def scattering(
     )
 
 
-def _in_hz(hz: float) -> str:
-    return f"_{np.format_float_positional(hz, 4, fractional=False, trim='-')}Hz"
+def _path_name(path: tuple[Morlet, ...], rate: float) -> str:
+    """The order and each wavelet's frequency, as in `s2_1200Hz_30Hz`."""
+    name = f"s{len(path)}"
+    for wavelet in path:
+        hz = np.format_float_positional(wavelet.centre * rate, 4, fractional=False, trim="-")
+        name += f"_{hz}Hz"
+    return name
