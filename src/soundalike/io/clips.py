@@ -1,12 +1,12 @@
 """Stretches of recordings, exported as audio files."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from soundalike.errors import require
 from soundalike.io.audio import Clip, Decoder, write_float_wav
+from soundalike.io.exported_audio import clip_name
 from soundalike.io.output import check_destination, replacing
 from soundalike.regions import Region
 
@@ -27,12 +27,8 @@ def write_clips(named: Sequence[tuple[Region, str]], recordings: Mapping[str, Au
         audio = recordings[region.file]
         start, end = region.span
         require(start < audio.seconds, f"{region.file}: ends at {audio.seconds:.2f} s, before its label at {start:g} s")
-        words = (
-            re.sub(r"[^\w.]+", "-", text).encode()[:80].decode(errors="ignore")
-            for text in (label, Path(region.file).stem)
-        )
-        name = "_".join([f"{number:04d}", *filter(None, words), f"{start:.2f}s.wav"])
-        clips[check_destination(folder / name, audio=True)] = audio.clip, start, min(end, audio.seconds)
+        path = check_destination(folder / clip_name(number, label, region.file, start), audio=True)
+        clips[path] = audio.clip, start, min(end, audio.seconds)
     for path, (clip, start, end) in clips.items():
         with Decoder.of(clip) as decoder, replacing(path, audio=True) as scratch:
             write_float_wav(scratch, decoder.blocks(start, end), decoder.rate)

@@ -1,20 +1,36 @@
 """Find the recordings in a folder."""
 
+import errno
 import os
 import posixpath
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
 from soundalike.errors import SoundalikeError, require
+from soundalike.io.exported_audio import without_exports
 
 Inputs: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _EXTENSIONS = "wav wave bwf rf64 w64 flac ogg oga opus mp3 m4a mp4 aac aif aiff aifc webm mka caf au wma wv ape amr ac3"
 AUDIO_SUFFIXES = frozenset(f".{extension}" for extension in _EXTENSIONS.split())
+
+_ZERO_CROSSINGS = "holds zero crossings, not audio; use full-spectrum WAV files, or open it in Anabat Insight"
+_CLOSED_FORMATS = {
+    ".wac": "is in Wildlife Acoustics' WAC format; convert it to WAV with Kaleidoscope",
+    ".w4v": "is in Wildlife Acoustics' W4V format; convert it to WAV with Kaleidoscope",
+    ".sud": "is in SoundTrap's SUD format; convert it to WAV with SoundTrap Host",
+    ".dtg": "is in DTAG's format; convert it to WAV with the tag's own software",
+    ".dsg": "is in Loggerhead's DSG format; convert it to WAV with the maker's software",
+    ".raw": "has no header to give its sample rate; if it is audio, such as a batcorder's, convert it to WAV",
+    **dict.fromkeys((".dss", ".ds2", ".dvf"), "is in a voice recorder's format; convert it with the maker's software"),
+    **dict.fromkeys((".zc", ".zca"), _ZERO_CROSSINGS),
+    # An Anabat's extension is the second at which the file began.
+    **{f".{second:02d}#": _ZERO_CROSSINGS for second in range(60)},
+}
 
 _LITTER = frozenset(("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "lost+found"))
 
@@ -30,36 +46,70 @@ _PERHAPS_AUDIO = re.compile(
 
 
 def find_audio(folder: Path) -> list[str]:
-    """Sorted paths of the audio files below `folder`, relative to it, with forward slashes.
+    """Sorted paths of the recordings below `folder`, relative to it, with forward slashes.
 
-    A file counts if it has an audio extension, or else if its content is audio.
+    A file counts if it has an audio extension, or else if its content is audio. So that they are reported, files in a
+    recorder's closed format count too, and so does a subfolder that cannot be read, whose path ends in a slash.
+    Clips that were exported from the folder's own recordings do not count.
     """
     require(folder.exists(), f"{folder}: no such folder")
     require(folder.is_dir(), f"{folder}: is a file, not a folder")
-    found, root = [], folder.resolve()
-    waiting, seen = deque([""]), {_identity(each) for each in root.parents}
+    found = sorted(_walk(folder))
+    require(found, f"{folder}: holds no audio files")
+    return without_exports(folder, found)
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    waiting = deque([""])
+    seen = {_identity(each) for each in folder.resolve().parents}
     while waiting:
         prefix = waiting.popleft()
         try:
-            if (identity := _identity(folder / prefix)) in seen:
-                continue
-            seen.add(identity)
-            entries = sorted(os.scandir(folder / prefix), key=lambda entry: entry.name)
+            entries = _unseen_entries(folder / prefix, seen)
         except OSError:
             if not prefix:
                 raise
+            yield prefix
             continue
         for entry in entries:
-            if entry.name.startswith("."):
-                continue
-            is_link = entry.is_symlink()
-            if not (os.path.isdir(entry) if is_link else entry.is_dir()):
-                found += [prefix + entry.name] if _is_audio(entry) else []
-            elif entry.name.lower() not in _LITTER:
-                # Links come last, so that a folder is known by its real name where it has one here.
-                (waiting.append if is_link else waiting.appendleft)(f"{prefix}{entry.name}/")
-    require(found, f"{folder}: holds no audio files")
-    return sorted(found)
+            if not _may_be_folder(entry):
+                if _is_recording(entry):
+                    yield prefix + entry.name
+            elif entry.is_symlink():  # links come last, so that a folder is known by its real name where it has one
+                waiting.append(f"{prefix}{entry.name}/")
+            else:
+                waiting.appendleft(f"{prefix}{entry.name}/")
+
+
+def _unseen_entries(folder: Path, seen: set[object]) -> list[os.DirEntry[str]]:
+    """What a folder holds, less litter; nothing if the folder is in `seen`, to which it is added."""
+    identity = _identity(folder)
+    if identity in seen:
+        return []
+    seen.add(identity)
+    entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    return [entry for entry in entries if not entry.name.startswith(".") and entry.name.lower() not in _LITTER]
+
+
+def _may_be_folder(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_symlink():
+        return entry.is_dir()
+    try:
+        entry.stat()
+    except OSError as error:  # it may lead to a drive that is not plugged in
+        return error.errno != errno.ELOOP and not _suffix(entry.name)
+    return entry.is_dir()
+
+
+def obstacle(path: str | os.PathLike[str]) -> str | None:
+    """Why a path that `find_audio` lists can give no audio, and what to do, if its name alone tells."""
+    if os.fspath(path).endswith("/"):
+        return "is a folder that cannot be read; check its permissions, and that its drive is connected"
+    return _CLOSED_FORMATS.get(_suffix(path))
+
+
+def _suffix(path: str | os.PathLike[str]) -> str:
+    return os.path.splitext(path)[1].lower()
 
 
 def find_inputs(inputs: Inputs) -> dict[str, Path]:
@@ -71,7 +121,8 @@ def find_inputs(inputs: Inputs) -> dict[str, Path]:
         require(isinstance(each, str | os.PathLike), f"give paths of files or folders, not {type(inputs).__name__}")
         path = Path(each)
         require(path.exists(), f"{path}: no such file or folder")
-        for name in find_audio(path) if path.is_dir() else [""]:
+        names = find_audio(path) if path.is_dir() else [""]
+        for name in names:
             shown = name if name and len(given) == 1 else (path / name).as_posix()
             found.setdefault(Path(os.path.abspath(path / name)), shown)
     return {file: path for path, file in found.items()}
@@ -79,7 +130,8 @@ def find_inputs(inputs: Inputs) -> dict[str, Path]:
 
 def subfolder_name(text: str, root: Path) -> str:
     """The path within `root` of a folder that was typed with or without the end, or all, of `root`'s own path."""
-    path, top = Path(posixpath.normpath(text.replace("\\", "/"))), Path(os.path.abspath(root)).parts
+    path = Path(posixpath.normpath(text.replace("\\", "/")))
+    top = Path(os.path.abspath(root)).parts
     if path.is_absolute() or not os.path.exists(root / path):
         for count in range(len(top), 0, -1):
             if path.parts[:count] == top[-count:]:
@@ -97,9 +149,9 @@ def _identity(folder: Path) -> object:
     return (stat.st_dev, stat.st_ino) if stat.st_ino else folder.resolve()
 
 
-def _is_audio(entry: os.DirEntry[str]) -> bool:
+def _is_recording(entry: os.DirEntry[str]) -> bool:
     is_file = os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
-    if os.path.splitext(entry.name)[1].lower() in AUDIO_SUFFIXES:
+    if _suffix(entry.name) in AUDIO_SUFFIXES or obstacle(entry.name):
         return is_file or not os.path.exists(entry)  # a broken link has a problem to report; a pipe would hang
     return is_file and not _INDEX_FILE.fullmatch(entry.name) and holds_audio(entry.path)
 

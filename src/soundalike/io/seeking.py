@@ -8,7 +8,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class SeekTable:
-    """What one pass through a file's packets showed: its length, and the byte `offsets` of some `samples`."""
+    """What one pass through a file's packets showed: its length, and its seek points.
+
+    A seek point is one of `samples`, with the byte among `offsets` at which its packet begins.
+    """
 
     length: int
     samples: tuple[int, ...] = ()
@@ -20,5 +23,6 @@ class SeekTable:
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        length, is_seekable, *rest = np.frombuffer(stored, "<i8").tolist()
-        return cls(length, tuple(rest[: len(rest) // 2]), tuple(rest[len(rest) // 2 :]), bool(is_seekable))
+        length, is_seekable, *points = np.frombuffer(stored, "<i8").tolist()
+        count = len(points) // 2
+        return cls(length, tuple(points[:count]), tuple(points[count:]), bool(is_seekable))
