@@ -15,7 +15,7 @@ from harness import row, scratch
 from soundalike.errors import SoundalikeError
 from soundalike.features.extraction import as_node
 from soundalike.io.audio import Decoder
-from soundalike.io.deployments import Deployments, read_deployments
+from soundalike.io.deployments import Deployment, Deployments, read_deployments
 from soundalike.io.labels import read_labels
 from soundalike.io.metadata import Metadata, read_metadata
 from soundalike.similarity import as_method
@@ -38,10 +38,18 @@ LABELS = [
     b"a.wav\tx\t1\t2\tcar\n",
     RAVEN,
 ]
+NAMES = [
+    b"5E88607C.WAV",
+    b"S4A_0+1_20190522_001500.wav",
+    b"7001.220411121029.wav",
+    b"2022-08-15T09:11:56.5+10:00_-12.3+130.9.wav",
+    b"2022-08-15 at 9.11.56 PM (UTC-3:30).wav",
+]
 CHUNKS = {
     b"guan": b"Model: SM4\nTimestamp: 2021-06-01T23:10:05.250-05:00\nLoc Position: 45.5 -6.25\n",
     b"LIST": b"INFOICMTRecorded at 10:25:00 04/05/2020 (UTC+5:30) by AudioMoth 24526B065D325963",
     b"bext": bytes(256) + b"ZOOM".ljust(64, b"\0") + b"2020-01-0110:00:00",
+    b"wamd": b"\5\0\x19\0\0\0" + b"2021-06-21 20:57:06-03:00" + b"\x14\0\x10\0\0\0" + b",45.78,N,64.23,W",
 }
 
 
@@ -62,23 +70,30 @@ def recipe(path):
 
 
 def deployments(path):
-    Deployments(read_deployments(path, path.parent)).describe("north/20190522_001500.wav", Metadata())
+    Deployments(read_deployments(path, path.parent)).describe_all({"north/20190522_001500.wav": Metadata()})
 
 
 def name(path):
-    Deployments().describe(path.read_text(errors="replace"), Metadata())
+    Deployments([Deployment(zone="Europe/Paris")]).describe_all({path.read_text(errors="replace"): Metadata()})
+
+
+def pattern(path):
+    Deployments(pattern=path.read_text(errors="replace")).describe_all({"22May2019/a_001500+0200.wav": Metadata()})
 
 
 def audio(path):
     with Decoder(path) as decoder:
-        Deployments().describe("a.wav", read_metadata(path, decoder.tags))
+        Deployments().describe_all({"a.wav": read_metadata(path, decoder.tags)})
         decoder.survey()
         for start in (0, 9):
             sum(map(len, decoder.blocks(start)))
 
 
 def fuzz(what, read, seeds, folder, cases=CASES):
-    chance, path, failures, slowest = random.Random(0), folder / "a.txt", 0, 0.0
+    chance = random.Random(0)
+    path = folder / "a.txt"
+    failures = 0
+    slowest = 0.0
     for _ in range(cases):
         path.write_bytes(mutated(chance.choice(seeds), chance))
         began = time.perf_counter()
@@ -101,9 +116,10 @@ if __name__ == "__main__":
         fuzz("label files", lambda path: read_labels(folder, ["a.wav", "b.wav"], path), LABELS, folder)
         table = b"folder,site,timezone,clock,lat\nnorth,Ridge,Europe/Paris,UTC+5:30,46.2\n"
         fuzz("deployment tables", deployments, [table], folder, CASES // 10)
-        fuzz("file names", name, [b"5E88607C.WAV", b"S4A_0+1_20190522_001500.wav"], folder)
+        fuzz("file names", name, NAMES, folder)
+        fuzz("time patterns", pattern, [b"%d%b%Y/*_%H%M%S%z", b"%s"], folder)
         wavs = [wav_bytes(noise(0.002), 22050, before=chunk(*each)) for each in CHUNKS.items()]
         fuzz("WAV headers and metadata", audio, wavs, folder)
-        codecs = {"flac": "flac", "mp3": "libmp3lame", "ogg": "vorbis", "m4a": "aac", "webm": "libopus"}
+        codecs = {"flac": "flac", "mp3": "libmp3lame", "ogg": "vorbis", "m4a": "aac", "aac": "aac", "webm": "libopus"}
         files = [encode(folder / f"a.{kind}", [noise(3.7)] * 2, 8000, codec) for kind, codec in codecs.items()]
         fuzz("compressed files", audio, [file.read_bytes() for file in files], folder, CASES // 10)

@@ -56,10 +56,10 @@ def test_real_recorders(data):
 @pytest.mark.parametrize(
     ("file", "time", "device", "site"),
     [
-        ("20200404_102500.WAV", "2020-04-04T10:25:00+00:00", None, None),
-        ("20200404_102500T.WAV", "2020-04-04T10:25:00+00:00", None, None),
+        ("20200404_102500.WAV", "2020-04-04T10:25:00", None, None),
+        ("20200404_102500T.WAV", "2020-04-04T10:25:00", None, None),
         ("5E88607C.WAV", "2020-04-04T10:25:00+00:00", None, None),
-        ("24526B065D325963_20200404_102500.WAV", "2020-04-04T10:25:00+00:00", "AudioMoth 24526B065D325963", None),
+        ("24526B065D325963_20200404_102500.WAV", "2020-04-04T10:25:00", "AudioMoth 24526B065D325963", None),
         ("S4A03895_20190522_001500.wav", "2019-05-22T00:15:00", "S4A03895", None),
         ("POND_2_0+1_20190522_001500.wav", "2019-05-22T00:15:00", "POND_2", None),
         ("20191340_001500.wav", None, None, None),
@@ -72,7 +72,7 @@ def test_real_recorders(data):
 )
 def test_names_and_deployments(file, time, device, site):
     table = Deployments([Deployment("jura", "Jura", "Europe/Paris"), Deployment("jura/utc", "Top", "UTC+2", "UTC")])
-    found, found_site = table.describe(file, Metadata())
+    found, found_site = table.describe_all({file: Metadata()})[file]
     assert (found.time and found.time.isoformat(), found.device, found_site) == (time, device, site)
 
 
@@ -81,18 +81,25 @@ def test_a_deployment_table_as_excel_saves_it(tmp_path):
     table.write_text(
         "\ufeffSites 2019;;;\r\nFolder;Site;Time zone;Lat\r\n;;;\r\na\\b\\;Côte;-3,5;46,25\r\n.;Rest;;\r\n"
     )
-    assert read_deployments(table, tmp_path) == [("a/b", "Côte", "-3,5", None, 46.25, None), Deployment("", "Rest")]
-    time = Deployments(read_deployments(table, tmp_path)).describe("a/b/X_20190522_001500.wav", Metadata())[0].time
-    assert time.isoformat() == "2019-05-22T00:15:00-03:30"
+    assert read_deployments(table, tmp_path) == [Deployment("a/b", "Côte", "-3,5", None, 46.25), Deployment("", "Rest")]
+    file = "a/b/X_20190522_001500.wav"
+    known, _ = Deployments(read_deployments(table, tmp_path)).describe_all({file: Metadata()})[file]
+    assert known.time.isoformat() == "2019-05-22T00:15:00-03:30"
     table.write_text("folder,site,timezone\na,A,Mars/Olympus\n")
     with pytest.raises(sa.SoundalikeError, match="line 2: 'Mars/Olympus' is not a time zone"):
         read_deployments(table, tmp_path)
 
 
+def test_a_deployment_table_as_r_saves_it(tmp_path):
+    (tmp_path / "d.csv").write_text('"","folder","site","timezone","clock","lat"\n"1","NA","Top\xa0end","UTC",NA,NA\n')
+    assert read_deployments(tmp_path / "d.csv", tmp_path) == [Deployment("NA", "Top end", "UTC")]
+
+
 def test_deployment_folders_are_matched_as_typed_or_else_named(tmp_path, cli):
     root = write(tmp_path / "survey/Fore\u0302t/card/a.wav", noise(0.1)).parents[2]
     (root / "deployments.csv").write_text("folder,site\nsurvey/forêt,Wood\nnroth,Ridge\n.,Rest\n", encoding="utf-8")
-    assert sa.Index(root).deployments.describe("Fore\u0302t/card/a.wav", Metadata())[1] == "Wood"
+    file = "Fore\u0302t/card/a.wav"
+    assert sa.Index(root).deployments.describe_all({file: Metadata()})[file][1] == "Wood"
     assert "hold no recordings: nroth." in cli.ok("status", root).stderr
 
 

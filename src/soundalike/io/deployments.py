@@ -2,15 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
-from datetime import UTC, timedelta, timezone, tzinfo
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from soundalike.errors import SoundalikeError, require
+from soundalike.io.clocks import AudioMothClocks, combined
 from soundalike.io.folders import folded, subfolder_name
-from soundalike.io.metadata import Metadata, name_metadata
+from soundalike.io.metadata import Metadata
+from soundalike.io.names import pattern_expression
 from soundalike.io.tables import Numbers, at_line, find_columns, pick, read_table
 
 DEPLOYMENTS_FILE = "deployments.csv"
@@ -22,7 +24,15 @@ _COLUMNS = {
     "clock": ["clock"],
     "latitude": ["latitude", "lat"],
     "longitude": ["longitude", "lon", "long", "lng"],
+    "pattern": ["pattern", "timepattern", "namepattern"],
 }
+_MISSING = ("NA", "N/A", "#N/A", "NAN")
+"""How R, pandas and spreadsheets write an empty cell."""
+
+_OFFSET = re.compile(
+    r"(?:UTC|GMT)? ?(?P<sign>[-+\u2212\u2013]?) ?(?P<hours>0?[0-9]|1[0-4])"
+    r"(?::?(?P<minutes>00|30|45)(?::00)?|[.,](?P<decimals>0+|50*|750*))?"
+)
 
 
 class Deployment(NamedTuple):
@@ -35,63 +45,116 @@ class Deployment(NamedTuple):
     """The time zone that the recorder was set to, if it is not the site's."""
     latitude: float | None = None
     longitude: float | None = None
+    pattern: str | None = None
+    """How the names give the time, if the general rule cannot read them."""
 
 
 class Deployments:
-    def __init__(self, rows: Iterable[Deployment] = ()) -> None:
+    """The rows of a table, and the time `pattern` of the folders whose row gives none."""
+
+    def __init__(self, rows: Iterable[Deployment] = (), pattern: str | None = None) -> None:
         self._rows = {folded(row.folder): row for row in rows}
+        self._pattern = pattern
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Deployments) and self._rows == other._rows
+        return isinstance(other, Deployments) and vars(self) == vars(other)
 
     def describe(self, file: str, embedded: Metadata) -> tuple[Metadata, str | None]:
-        """All that is known of a recording, with its time in the site's zone, and its site."""
-        row = self._row_of(file)
-        named, is_audiomoth = name_metadata(file)
-        known = embedded | named | Metadata(None, None, row.latitude, row.longitude)
-        time, clock = known.time, row.clock or row.zone
-        if time and not time.tzinfo and (clock or (is_audiomoth and not embedded.time)):
-            time = time.replace(tzinfo=time_zone(clock or "UTC"))
-        return known._replace(time=time.astimezone(time_zone(row.zone)) if time and row.zone else time), row.site
+        """`describe_all` for a file on its own."""
+        return self.describe_all({file: embedded})[file]
+
+    def describe_all(self, embedded: Mapping[str, Metadata]) -> dict[str, tuple[Metadata, str | None]]:
+        """All that is known of each recording, with its time in the site's zone, and its site.
+
+        `embedded` is what each file's header says. Give every file, as one may take its zone from another.
+        """
+        clocks = AudioMothClocks(embedded)
+        row_of = cache(self._row_of)
+        described = {}
+        for file, header in embedded.items():
+            row = row_of(posixpath.dirname(file))
+            time, device, latitude, longitude = combined(file, header, row.pattern or self._pattern)
+            if time and not time.tzinfo:
+                time = time.replace(tzinfo=clocks.zone(file, device, time))
+            known = Metadata(
+                time=time and _at_site(time, row),
+                device=device,
+                latitude=row.latitude if latitude is None else latitude,
+                longitude=row.longitude if longitude is None else longitude,
+            )
+            described[file] = known, row.site
+        return described
 
     def unused(self, files: Iterable[str]) -> list[str]:
         """The folders of those rows that describe none of `files`, and so may be misspelt."""
-        used = (
-            {parent.as_posix() for file in files for parent in PurePosixPath(folded(file)).parents}
-            if self._rows
-            else ()
-        )
-        return [row.folder for name, row in self._rows.items() if name and name not in used]
+        used = set()
+        for folder in set(map(posixpath.dirname, files)):
+            path = PurePosixPath(folded(folder))
+            used |= {path, *path.parents}
+        return [row.folder for name, row in self._rows.items() if name and PurePosixPath(name) not in used]
 
-    def _row_of(self, file: str) -> Deployment:
-        folder = folded(file)
-        while self._rows and folder:
+    def _row_of(self, folder: str) -> Deployment:
+        folder = folded(folder)
+        while folder.strip("/") and folder not in self._rows:
             folder = posixpath.dirname(folder)
-            if folder in self._rows:
-                return self._rows[folder]
-        return Deployment()
+        return self._rows.get(folder, Deployment())
+
+
+def _at_site(time: datetime, row: Deployment) -> datetime:
+    clock = row.clock or row.zone
+    if clock and not time.tzinfo:
+        time = time.replace(tzinfo=time_zone(clock))
+    # By way of UTC, so that a time in the hour that summer time skips becomes one that exists.
+    return time.astimezone(UTC).astimezone(time_zone(row.zone)) if row.zone else time
 
 
 def read_deployments(path: Path, root: Path) -> list[Deployment]:
-    """The rows of a table with the columns folder, site and timezone, and perhaps clock, latitude and longitude."""
+    """The rows of a table with the column folder, and any of site, timezone, clock, latitude, longitude and pattern."""
     rows = read_table(path, lambda cells: find_columns(cells, _COLUMNS).keys() > {"folder"})
     require(rows, f"{path}: needs a header row with the columns folder, site and timezone")
-    columns, number = find_columns(rows[0].cells, _COLUMNS), Numbers([])
+    header = rows[0].cells
+    columns = find_columns(header, _COLUMNS)
     found: dict[str, Deployment] = {}
     for row in rows[1:]:
-        cells = pick(row, columns)
         with at_line(path, row.line):
-            require(not any(row.cells[len(rows[0].cells) :]), "has more cells than the header")
-            require("folder" in cells, "names no folder; write . for the whole collection")
-            folder = subfolder_name(cells["folder"], root)
-            latitude, longitude = (number(cells[role]) if role in cells else None for role in ("latitude", "longitude"))
-            require(abs(latitude or 0) <= 90 and abs(longitude or 0) <= 180, "its position is not in degrees")
-            zones = cells.get("zone"), cells.get("clock")
-            for zone in filter(None, zones):
-                time_zone(zone)
-            deployment = Deployment("" if folder == "." else folder, cells.get("site"), *zones, latitude, longitude)
-            require(found.setdefault(folder, deployment) == deployment, f"{folder} is listed twice, differently")
+            require(not any(row.cells[len(header) :]), "has more cells than the header")
+            deployment = _deployment(pick(row, columns), root)
+            earlier = found.setdefault(folded(deployment.folder), deployment)
+            require(earlier[1:] == deployment[1:], f"{deployment.folder or '.'} is listed twice, differently")
     return list(found.values())
+
+
+def _deployment(cells: Mapping[str, str], root: Path) -> Deployment:
+    cells = {role: cell for role, cell in cells.items() if role in ("folder", "site") or cell.upper() not in _MISSING}
+    require("folder" in cells, "names no folder; write . for the whole collection")
+    for role in ("zone", "clock"):
+        if role in cells:
+            time_zone(cells[role])
+    if "pattern" in cells:
+        check_pattern(cells["pattern"])
+    folder = subfolder_name(cells["folder"], root)
+    return Deployment(
+        folder="" if folder == "." else folder,
+        site=" ".join(cells.get("site", "").split()) or None,
+        zone=cells.get("zone"),
+        clock=cells.get("clock"),
+        latitude=_degrees(cells.get("latitude"), 90),
+        longitude=_degrees(cells.get("longitude"), 180),
+        pattern=cells.get("pattern"),
+    )
+
+
+def _degrees(cell: str | None, limit: float) -> float | None:
+    if cell is None:
+        return None
+    degrees = Numbers([])(cell)
+    require(abs(degrees) <= limit and ":" not in cell, "its position is not in decimal degrees")
+    return degrees
+
+
+def check_pattern(text: str) -> None:
+    """Refuse a time pattern that cannot give a date and an hour."""
+    pattern_expression(text)
 
 
 @cache
@@ -101,11 +164,10 @@ def time_zone(name: str) -> tzinfo:
 
     if name.upper() in ("UTC", "GMT", "Z"):
         return UTC
-    if match := re.fullmatch(
-        r"(?:UTC|GMT)? ?([-+\u2212]?)([01]?[0-9])(?::?([0-5][0-9])|[.,]([0-9]{1,2}))?", name.upper()
-    ):
-        offset = timedelta(hours=float(f"{match[2]}.{match[4] or 0}"), minutes=int(match[3] or 0))
-        return timezone(offset if match[1] in "+" else -offset)
+    if match := _OFFSET.fullmatch(name.upper()):
+        hours = float(f"{match['hours']}.{match['decimals'] or 0}")
+        offset = timedelta(hours=hours, minutes=int(match["minutes"] or 0))
+        return timezone(offset if match["sign"] in ("", "+") else -offset)
     for known in available_timezones():
         if known.casefold() == name.casefold().replace(" ", "_"):
             return ZoneInfo(known)
