@@ -16,13 +16,15 @@ from derived_sets import RATE, load, rms
 from harness import dataset
 
 import soundalike as sa
-from soundalike.analysis.parts import Outcome, Part
-from soundalike.analysis.segments import Analysis, Cutting
+from soundalike.analysis.parts import Part
+from soundalike.analysis.segments import Analysis
 from soundalike.dsp.distances import euclidean
 from soundalike.graph.run import in_blocks, run_whole
+from soundalike.index.recordings import Header
 from soundalike.index.store.database import Database
 from soundalike.index.store.writer import Writer
 from soundalike.io.audio import Clip, write_wav
+from soundalike.io.metadata import Metadata
 from soundalike.io.stamps import Stamp
 from soundalike.parallel import in_processes
 from soundalike.similarity import as_method
@@ -102,11 +104,10 @@ def build(folder, segments, methods=("scene", "events"), real=3000):
             for part in range(parts := PER_FILE // PER_PART):
                 spans = 10.0 * (part * PER_PART + np.arange(PER_PART)[:, None] + [0, 1])
                 signatures = {node.key: draw(PER_PART) for node, draw in zip(nodes, draws, strict=True)}
-                analysis = Analysis(
-                    spans[-1, 1], RATE, None, spans, signatures, np.ones(PER_PART, np.uint8), part + 1 == parts
-                )
-                writer.save_part(digest, Part(Clip(file), nodes, Cutting(), part, parts), Outcome(analysis, 1))
-            writer.finish(digest, parts - 1)
+                analysis = Analysis(spans[-1, 1], RATE, None, spans, signatures, np.ones(PER_PART, np.uint8))
+                header = Header(RATE, 1, "mono", 0, Metadata())
+                writer.save_part(digest, Part(Clip(file), part), analysis, header, None, is_last=part + 1 == parts)
+            writer.finish(digest)
     with sa.Index(folder) as index:
         index.update(methods)
     return folder

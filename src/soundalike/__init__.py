@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from soundalike.index import Hit as Hit
     from soundalike.index import Index as Index
     from soundalike.io.audio import Clip as Clip
-    from soundalike.recognition.model import load_model as load_model
+    from soundalike.recognition.loading import load_model as load_model
     from soundalike.recognition.predict import predict as predict
     from soundalike.recognition.train import train as train
     from soundalike.regions import Detection as Detection
@@ -53,7 +53,7 @@ _HOMES = {
     "export_features": "workflows.feature_export",
     "extract": "features.extraction",
     "feature": "features",
-    "load_model": "recognition.model",
+    "load_model": "recognition.loading",
     "load_recipe": "features.extraction",
     "plot": "workflows.feature_plot",
     "predict": "recognition.predict",

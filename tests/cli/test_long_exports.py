@@ -5,7 +5,7 @@ from sounds import noise, write
 
 import soundalike as sa
 from soundalike import features as F
-from soundalike.workflows.feature_parts import tasks_of
+from soundalike.workflows.feature_parts import part_seconds
 
 RATE = 4000
 BANDS = F.mel(F.spectrum(F.audio(rate=3000)), bands=4)
@@ -16,9 +16,9 @@ def long(tmp_path_factory):
     return write(tmp_path_factory.mktemp("long") / "long.wav", noise(700, rate=RATE), RATE)
 
 
-@pytest.mark.parametrize(("node", "starts"), [(BANDS, [0, 300, 600]), (F.pcen(BANDS), [0])])
-def test_a_long_recording_is_cut_unless_a_feature_has_memory(long, tmp_path, node, starts):
-    assert [task.start for task in tasks_of("long", sa.Clip(long), long.stat().st_size, [node], tmp_path)] == starts
+def test_a_long_recording_is_cut_unless_a_feature_has_memory():
+    assert part_seconds([BANDS], 700) == 300
+    assert part_seconds([F.pcen(BANDS)], 700) >= 700
 
 
 @pytest.mark.parametrize("suffix", ["npz", "csv", "parquet"])

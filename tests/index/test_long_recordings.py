@@ -6,7 +6,6 @@ from sounds import noise, write
 
 import soundalike as sa
 from soundalike.analysis import parts
-from soundalike.analysis import segments as analysis
 from soundalike.analysis.segments import Cutting, analyse
 from soundalike.similarity import as_method
 
@@ -24,7 +23,7 @@ def assert_same_as_one_pass(index, file, cutting):
 @pytest.fixture
 def short_parts(monkeypatch):
     monkeypatch.setattr(parts, "SMALL", 0)
-    monkeypatch.setattr(analysis, "PART", 4.0)
+    monkeypatch.setattr(parts, "PART", 4.0)
 
 
 @pytest.mark.parametrize("seconds", [12, 12.1, 12.3, 13.7, 11.99])

@@ -3,7 +3,7 @@ import pytest
 from sounds import noise, tone, write
 
 import soundalike as sa
-from soundalike.analysis.ultrasound import SHIFT, band_shift
+from soundalike.analysis.ultrasound import SHIFT, expansions
 from soundalike.io.audio import Clip
 from soundalike.similarity import DEFAULT_METHODS
 from soundalike.similarity.analysis import as_analysed
@@ -48,7 +48,7 @@ def clicks(rate):
     ],
 )
 def test_only_ultrasound_is_shifted(samples, rate, shift):
-    assert band_shift(samples.astype(np.float32), rate) == shift
+    assert expansions(samples.astype(np.float32), rate)[0] == shift
 
 
 def test_shifted_audio_is_slower_and_has_lost_its_audible_part(tmp_path):
@@ -62,7 +62,7 @@ def test_shifted_audio_is_slower_and_has_lost_its_audible_part(tmp_path):
 def test_bats_match_by_their_calls_and_only_each_other(scenes, method):
     for hz in (25_000, 45_000):
         for take, rate in enumerate([384_000, 500_000]):
-            hum = tone(1000 + 2000 * take, 0.5, 0.3, rate)
+            hum = tone(100 + 200 * take, 0.5, 0.03, rate)
             write(scenes / f"bat{hz}/{take}.wav", calls(hz, rate, hz + take) + hum, rate)
     with sa.Index(scenes) as index:
         index.update(method, jobs=1)

@@ -13,7 +13,7 @@ from sounds import noise, tone, write
 import soundalike as sa
 from soundalike import learn
 from soundalike.io.label_tables import parse_labels
-from soundalike.recognition.model import load_model
+from soundalike.recognition.loading import load_model
 from soundalike.recognition.predict import predict
 from soundalike.recognition.train import train
 from soundalike.regions import Label

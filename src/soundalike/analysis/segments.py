@@ -1,27 +1,25 @@
-"""Cut a recording into segments and compute the signatures of each, from one decode."""
+"""Compute the signatures of each segment of a recording, from one decode."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from soundalike.analysis.ultrasound import FOR_ULTRASOUND, band_shift, shifted
+from soundalike.analysis.cutting import ITEMS
+from soundalike.analysis.cutting import SEGMENT as SEGMENT
+from soundalike.analysis.cutting import WHOLE as WHOLE
+from soundalike.analysis.cutting import Cutting as Cutting
+from soundalike.analysis.parts import Outcome, Part, run_part
+from soundalike.analysis.ultrasound import FOR_ULTRASOUND, expanded, expansions
 from soundalike.arrays import Array
-from soundalike.errors import require
 from soundalike.graph import Node
 from soundalike.graph.batching import ClipBatch
 from soundalike.graph.steps import join
-from soundalike.io.audio import Clip, Decoder, PastTheEndError, UnreadableAudioError
-
-SEGMENT = 10.0
-
-WHOLE = 30.0
-"""A query, or a file that is compared or classified, is one item up to this many seconds."""
-
-PART = 300.0
-"""Seconds of a long recording that one worker analyses at a time."""
+from soundalike.io.audio import Clip, Decoder
+from soundalike.io.source import between_gaps
 
 SHORTEST = 0.05
 
@@ -30,59 +28,11 @@ SILENCE = 1e-7
 
 
 @dataclass(frozen=True)
-class Cutting:
-    """How recordings become segments: `seconds` each, except that one of up to `whole` seconds stays whole."""
-
-    seconds: float = SEGMENT
-    whole: float = 0.0
-
-    def __post_init__(self) -> None:
-        require(0.1 <= self.seconds <= 3600, f"a segment must last 0.1 to 3,600 s, not {self.seconds:g}")
-
-    @property
-    def longest(self) -> float:
-        """A scrap at the end of a recording joins the segment before it, up to this length."""
-        return 1.25 * self.seconds
-
-    def agrees_with(self, other: "Cutting", seconds: float) -> bool:
-        """Whether both cut a recording of this length alike."""
-        whole, other_whole = (seconds <= max(each.whole, each.longest) for each in (self, other))
-        return whole == other_whole and (whole or self.seconds == other.seconds)
-
-    @property
-    def per_part(self) -> int:
-        """Segments in each part of a long recording."""
-        return max(1, round(PART / self.seconds))
-
-    def cut(self, blocks: Iterable[Array], rate: int, first: int = 0) -> Iterator[tuple[int, Array]]:
-        """Each segment's first sample and its samples, for `blocks` that begin at segment number `first`."""
-        held: list[Array] = []
-        count = first
-        start = seen = self.boundary(first, rate)
-        for block in blocks:
-            held.append(block)
-            seen += len(block)
-            while seen > self.whole * rate and seen - start > self.longest * rate:
-                count += 1
-                end = self.boundary(count, rate)
-                samples, *held = np.split(join(held), [end - start])  # the blocks are freed before it is analysed
-                yield start, samples
-                start = end
-        if held:
-            samples, held = join(held), []
-            yield start, samples
-
-    def boundary(self, segment: int, rate: int) -> int:
-        """The first sample of a segment. It is not a sum of rounded lengths, which would drift."""
-        return round(segment * self.seconds * rate)
-
-
-ITEMS = Cutting(whole=WHOLE)
-
-
-@dataclass(frozen=True)
 class Analysis:
-    """What a recording, or a part of one, gave. Silent segments are left out."""
+    """What a recording, or a part of one, gave. Silent segments are left out.
+
+    A segment with both audible sound and ultrasound is there twice, first as its main sound.
+    """
 
     seconds: float
     """Where its audio ends."""
@@ -93,36 +43,35 @@ class Analysis:
     signatures: dict[str, Array]
     """(segments, rows, columns) for each node's key."""
     shifts: Array
-    """The factor by which each segment was slowed: 1, or more for ultrasound. Only equal shifts compare."""
-    is_last: bool = True
-    """Whether the recording ends with this part."""
+    """The factor by which each segment was slowed: 1, or more for ultrasound. Only equal factors compare."""
 
     @property
     def main_shift(self) -> int:
-        """The band that it stands for: the commonest, but a bat detector's calls however few they are."""
-        counts = np.bincount(self.shifts, minlength=3)
+        """The factor that it stands for: the commonest, but a bat detector's calls however few they are."""
+        counts = np.bincount(self.shifts[is_main(self.spans)], minlength=3)
         if self.rate > FOR_ULTRASOUND and counts[2:].any():
             counts[1] = 0
         return max(1, int(counts.argmax()))
 
     @classmethod
-    def empty(cls, nodes: Sequence[Node], problem: str | None, seconds: float = 0.0, rate: int = 0) -> Self:
-        return cls(seconds, rate, problem, np.zeros((0, 2)), _stacked(nodes, []), np.zeros(0, np.uint8))
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        """A recording's analysis, from those of its parts in order. Any after its end are ignored."""
-        parts = parts[: next((at for at, part in enumerate(parts) if part.is_last), len(parts)) + 1]
-        spans, seconds = join([part.spans for part in parts]), max(part.seconds for part in parts)
+    def of(cls, outcome: Outcome[Self], nodes: Sequence[Node]) -> Self:
+        """A recording's analysis, from those of its parts."""
+        parts = outcome.values
+        if not parts:
+            return cls(0.0, outcome.rate, outcome.problem, np.zeros((0, 2)), _stacked(nodes, []), np.zeros(0, np.uint8))
+        spans = join([part.spans for part in parts])
         return replace(
-            parts[0],
-            seconds=seconds,
-            problem=verdict(seconds, len(spans), [part.problem for part in parts]),
+            parts[-1],
+            problem=verdict(parts[-1].seconds, len(spans), [outcome.problem]),
             spans=spans,
             signatures={key: join([part.signatures[key] for part in parts]) for key in parts[0].signatures},
             shifts=join([part.shifts for part in parts]),
-            is_last=True,
         )
+
+
+def is_main(spans: Array) -> Array:
+    """Whether each of a recording's segments is the first, or the only one, with its span."""
+    return np.asarray(np.diff(spans[:, 0], prepend=-1) != 0)
 
 
 def verdict(seconds: float, segments: int, problems: Iterable[str | None]) -> str | None:
@@ -143,38 +92,79 @@ class Heard(NamedTuple):
 
     @classmethod
     def of(cls, samples: Array, rate: int) -> Self:
-        shift = band_shift(samples, rate)
-        return cls(*shifted(samples, rate, shift), shift)
+        """The main sound in some samples."""
+        return cls.at(samples, rate, expansions(samples, rate)[0])
+
+    @classmethod
+    def at(cls, samples: Array, rate: int, expansion: int) -> Self:
+        return cls(*expanded(samples, rate, expansion), expansion)
 
 
 def analyse(clip: Clip, nodes: Sequence[Node], cutting: Cutting = ITEMS) -> Analysis:
     """Analyse each segment as a clip of its own, so that the same span gives the same signature as a query."""
-    try:
-        with Decoder.of(clip) as decoder:
-            return Analysis.joined([analyse_part(decoder, clip, nodes, cutting)])
-    except UnreadableAudioError as error:
-        return Analysis.empty(nodes, error.cause)
+    return Analysis.of(run_part(partial(analyse_part, nodes, cutting), Part(clip)), nodes)
 
 
-def analyse_part(
-    decoder: Decoder, clip: Clip, nodes: Sequence[Node], cutting: Cutting, part: int = 0, *, to_the_end: bool = True
-) -> Analysis:
-    """The segments of part number `part` of a clip, and perhaps all that follow."""
-    rate, first = decoder.rate, part * cutting.per_part
-    blocks = decoder.blocks(clip.start + cutting.boundary(first, rate) / rate, clip.end)
-    spans, shifts, batch, end = [], [], ClipBatch(nodes), 0
-    try:
-        for start, samples in islice(cutting.cut(blocks, rate, first), None if to_the_end else cutting.per_part):
-            end = start + len(samples)
-            if np.ptp(samples) > SILENCE and len((heard := Heard.of(samples, rate)).samples) >= SHORTEST * heard.rate:
-                spans.append((clip.start + start / rate, clip.start + end / rate))
-                shifts.append(heard.shift)
-                batch.add(heard.samples, heard.rate)
-    except PastTheEndError as error:
-        return Analysis.empty(nodes, decoder.problem if part else error.cause, rate=rate)
-    is_last = to_the_end or end != cutting.boundary(first + cutting.per_part, rate)
-    times, signatures = np.array(spans, np.float64).reshape(-1, 2), _stacked(nodes, batch.rows())
-    return Analysis(end / rate, rate, decoder.problem, times, signatures, np.array(shifts, np.uint8), is_last)
+def analyse_part(nodes: Sequence[Node], cutting: Cutting, decoder: Decoder, part: Part) -> tuple[Analysis, bool]:
+    """The `Work` that gives a part's segments and their signatures."""
+    rate = decoder.rate
+    fitting = cutting.fitting(rate)
+    per_part = round(cutting.part_seconds / fitting.seconds)
+    first = part.number * per_part
+    read = _triggered_segments if len(decoder.gaps) else _segments
+    spans = []
+    factors = []
+    batch = ClipBatch(nodes)
+    end = 0
+    for start, samples, reached in islice(
+        read(decoder, part.clip, fitting, first), None if part.is_final else per_part
+    ):
+        end = reached
+        for begin, heard in heard_in(samples, rate):
+            spans.append((start + begin, start + begin + len(heard.samples)))
+            factors.append(heard.shift)
+            batch.add(heard.samples, heard.rate)
+    times = part.clip.start + np.array(spans, np.float64).reshape(-1, 2) / rate
+    analysis = Analysis(end / rate, rate, None, times, _stacked(nodes, batch.rows()), np.array(factors, np.uint8))
+    return analysis, end != fitting.boundary(first + per_part, rate)
+
+
+def heard_in(samples: Array, rate: int) -> Iterator[tuple[int, Heard]]:
+    """Each way in which a segment is analysed, with the sample at which that starts. Silence has none."""
+    if not len(samples) or np.ptp(samples) <= SILENCE:
+        return
+    factors = expansions(samples, rate)
+    if factors != [1] and len(samples) > 1.25 * WHOLE * rate:  # slowed down, it would last too long to hold
+        for start, end in Cutting(SEGMENT).bounds(len(samples), rate):
+            yield from ((start + begin, heard) for begin, heard in heard_in(samples[start:end], rate))
+        return
+    for factor in factors:
+        heard = Heard.at(samples, rate, factor)
+        if len(heard.samples) >= SHORTEST * heard.rate:
+            yield 0, heard
+
+
+def _segments(decoder: Decoder, clip: Clip, cutting: Cutting, first: int) -> Iterator[tuple[int, Array, int]]:
+    """From segment number `first` of a clip on: where each one's samples start, the samples, and where it ends."""
+    blocks = decoder.blocks(clip.start + cutting.boundary(first, decoder.rate) / decoder.rate, clip.end)
+    for start, samples in cutting.cut(blocks, decoder.rate, first):
+        yield start, samples, start + len(samples)
+
+
+def _triggered_segments(decoder: Decoder, clip: Clip, cutting: Cutting, first: int) -> Iterator[tuple[int, Array, int]]:
+    """As `_segments`, but each has only the samples from the first that was recorded in it to the last."""
+    rate = decoder.rate
+    origin = round(clip.start * rate)
+    length = round(min(clip.span[1], decoder.expected_seconds) * rate) - origin
+    gaps = (np.round(decoder.gaps * rate).astype(int) - origin).tolist()
+    for start, end in cutting.bounds(max(0, length), rate, first):
+        recorded = list(between_gaps(gaps, start, end))
+        if recorded:
+            begin = recorded[0][0]
+            blocks = decoder.blocks((origin + begin) / rate, (origin + recorded[-1][1]) / rate)
+            yield begin, join(list(blocks)), end
+        else:
+            yield start, np.zeros(0, np.float32), end
 
 
 def _stacked(nodes: Sequence[Node], rows: list[list[Array]]) -> dict[str, Array]:

@@ -4,9 +4,40 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple, Self
 
-NOT_INDEXED, PARTLY_INDEXED = "not indexed yet", "not fully indexed yet"
+import numpy as np
+
+from soundalike.io.audio import Decoder
+from soundalike.io.metadata import Metadata, read_metadata
+from soundalike.io.source import UnreachableAudioError
+
+NOT_INDEXED = "not indexed yet"
+PARTLY_INDEXED = "not fully indexed yet"
 """The problems of a recording that only waits for its turn."""
+
+
+def unrecorded_seconds(decoder: Decoder) -> float:
+    return float(np.diff(decoder.gaps).sum())
+
+
+class Header(NamedTuple):
+    """What a recording says of itself, beside its sound."""
+
+    rate: int
+    channels: int
+    mix: str
+    unrecorded: float
+    """Seconds that a triggered recorder left out."""
+    metadata: Metadata
+
+    @classmethod
+    def of(cls, decoder: Decoder) -> Self:
+        try:
+            metadata = read_metadata(decoder.path, decoder.tags)
+        except OSError as error:
+            raise UnreachableAudioError(decoder.path, f"cannot be read: {error.strerror}") from None
+        return cls(decoder.rate, decoder.channels, decoder.mix, unrecorded_seconds(decoder), metadata)
 
 
 @dataclass(frozen=True)
@@ -14,7 +45,7 @@ class Recording:
     file: str
     """Relative to the folder, with forward slashes."""
     seconds: float = 0.0
-    """Audio that was really decoded."""
+    """Audio that was really recorded and decoded."""
     rate: int = 0
     segments: int = 0
     problem: str | None = None
@@ -29,11 +60,18 @@ class Recording:
     latitude: float | None = None
     longitude: float | None = None
     site: str | None = None
+    unrecorded: float = 0.0
+    """Seconds that a triggered recorder left out. Times in the recording count them."""
     id: str = field(init=False)
     """The same for as long as the file keeps its place in the folder. It is safe in an address."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", hashlib.sha256(os.fsencode(self.file)).hexdigest()[:16])
+
+    @property
+    def end(self) -> float:
+        """Seconds from its start to its end."""
+        return self.seconds + self.unrecorded
 
     def time_at(self, seconds: float) -> datetime | None:
         """What the clock showed so far into the recording, even if summer time began meanwhile."""

@@ -1,23 +1,25 @@
 """Bring an index into line with its folder, analysing only audio that it has not seen."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event
 
-from soundalike.analysis.parts import Outcome, Part, failed, plan, run_part
-from soundalike.analysis.segments import Cutting
+from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.parts import Outcome, Part, Work, measure, parts_of
+from soundalike.analysis.runner import Workers, Workload, run_workloads
+from soundalike.analysis.segments import Analysis, analyse_part
 from soundalike.graph import Node
 from soundalike.index.anchors import follow_recordings
 from soundalike.index.estimate import LONG_RUN, Estimate, estimate
-from soundalike.index.recordings import Recording
+from soundalike.index.recordings import Header, Recording
 from soundalike.index.store.annotations import Annotations
 from soundalike.index.store.writer import Writer
-from soundalike.io.audio import Clip
+from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
 from soundalike.io.stamps import Stamp, digest
-from soundalike.parallel import Progress, StoppedError, check_stop, in_processes
+from soundalike.parallel import Progress, StoppedError, check_stop
 
 
 @dataclass(frozen=True)
@@ -34,128 +36,148 @@ class Update:
         return [recording for recording in self.files if recording.problem]
 
 
-@dataclass
-class _Job:
-    """A recording whose parts are with the workers."""
-
-    file: str
-    digest: str
-    last: int
-    """The number of its last part. A part that meets the end early lowers it."""
-    due: set[int]
-    share: float
-    """The bytes that each part counts for."""
+Indexed = tuple[Analysis, Header]
 
 
-@dataclass
+def index_part(nodes: Sequence[Node], cutting: Cutting, decoder: Decoder, part: Part) -> tuple[Indexed, bool]:
+    analysis, has_ended = analyse_part(nodes, cutting, decoder, part)
+    return (analysis, Header.of(decoder)), has_ended
+
+
 class Updater:
     """One run. Every finished part is committed at once, so a run that is cut short loses only those in flight."""
 
-    store: Writer
-    folder: str
-    nodes: Sequence[Node]
-    jobs: int | None
-    scheduler: str | None
-    progress: Progress
-    stop: Event | None
-    analysed: int = 0
-    removed: int = 0
-    _done: float = 0
-    _total: float = 0
-    _open: dict[object, _Job] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        settings = self.store.settings()
-        self._cutting, self._channel = Cutting(settings.segment_seconds), settings.channel
-        self._keys, self._finished = {node.key for node in self.nodes}, self.store.finished()
+    def __init__(
+        self,
+        store: Writer,
+        folder: str,
+        nodes: Sequence[Node],
+        jobs: int | None,
+        scheduler: str | None,
+        progress: Progress,
+        stop: Event | None,
+    ) -> None:
+        self.store = store
+        self.folder = Path(folder)
+        self.nodes = nodes
+        self.workers = Workers(jobs, progress, scheduler, stop)
+        self.analysed = 0
+        self.removed = 0
+        settings = store.settings()
+        self._cutting = Cutting(settings.segment_seconds)
+        self._channel = settings.channel
+        self._keys = {node.key for node in nodes}
+        self._stamps: dict[str, Stamp] = {}
+        self._digests: dict[str, str] = {}
+        self._outdated = store.outdated()
+        self._complete: set[str] = set()
+        """The digests that have every signature, or will have by the end of the run."""
 
     def run(self, files: Sequence[str], announce: Callable[[Estimate], None] | None, *, prune: bool) -> bool:
         """Whether the run reached its end without being stopped."""
-        known = self.store.files()
-        self._stamps = stamps = {file: Stamp.of(self._path(file)) for file in files}
-        digests = {file: each.digest for file, each in known.items() if stamps.get(file) == each.stamp}
-        gone = [file for file, each in known.items() if each.is_present and file not in stamps]
-        self.store.mark(gone, present=False)
-        self.store.mark([file for file in digests if not known[file].is_present], present=True)
-        self.removed = len(gone)
-        due = [file for file in files if not self._keys <= self._finished.get(digests.get(file, ""), set())]
-        self._total = sum(stamps[file].size for file in due)
+        self._take_stock(files)
         try:
-            # A file that was only copied or moved will be read, but hardly analysed.
-            seen = {each.stamp[:2] for each in known.values() if self._keys <= self._finished.get(each.digest, set())}
-            sizes = {self._path(file): stamps[file].size for file in due if stamps[file][:2] not in seen}
-            if announce and sum(sizes.values()) >= LONG_RUN:
-                where = self.store.database.path
-                announce(estimate(sizes, self.nodes, self._cutting, where, self.jobs, self.scheduler, self.stop))
-            parts = (part for file in due for part in self._parts(file, digests.get(file)))
-            outcomes = in_processes(
-                run_part, parts, self.jobs, scheduler=self.scheduler, stop=self.stop, crashed=failed
-            )
-            with closing(outcomes):
-                for part, outcome in outcomes:
-                    self._save(part, outcome)
+            self._read_old_headers(self._digests)
+            self._complete = {identity for identity, keys in self.store.finished().items() if self._keys <= keys}
+            due = [file for file in files if self._digests.get(file) not in self._complete]
+            if announce:
+                self._announce(due, announce)
+            total_size = sum(self._stamps[file].size for file in due)
+            with closing(run_workloads(self._workloads(due), total_size, self.workers)) as outcomes:
+                for workload, part, outcome in outcomes:
+                    self._save(workload, part, outcome)
         except StoppedError:
             return False
-        follow_recordings(Path(self.folder), self.store.files(), Annotations(self.store.database))
+        follow_recordings(self.folder, self.store.files(), Annotations(self.store.database))
         self.store.tidy(self._keys, prune=prune)
         return True
 
-    def _path(self, file: str) -> str:
-        return os.path.join(self.folder, file)
+    def _take_stock(self, files: Sequence[str]) -> None:
+        """Note which files have gone, which are back, and the digests of those that have not changed."""
+        known = self.store.files()
+        self._stamps = {file: Stamp.of(self.folder / file) for file in files}
+        self._digests = {file: each.digest for file, each in known.items() if self._stamps.get(file) == each.stamp}
+        gone = [file for file, each in known.items() if each.is_present and file not in self._stamps]
+        self.store.mark(gone, present=False)
+        self.store.mark([file for file in self._digests if not known[file].is_present], present=True)
+        self.removed = len(gone)
 
-    def _parts(self, file: str, known_digest: str | None) -> Iterator[Part]:
-        check_stop(self.stop)
-        path, stamp = self._path(file), self._stamps[file]
+    def _read_old_headers(self, digests: dict[str, str]) -> None:
+        """Read again what an earlier release took from these files. It may outdate their analyses."""
+        for file, identity in digests.items():
+            if identity in self._outdated:
+                self._outdated.remove(identity)
+                check_stop(self.workers.stop)
+                with suppress(UnreadableAudioError), Decoder(self.folder / file) as decoder:
+                    if self.store.renew(identity, Header.of(decoder)):
+                        self._complete.discard(identity)
+
+    def _announce(self, due: Sequence[str], announce: Callable[[Estimate], None]) -> None:
+        # A file that was only copied or moved will be read, but hardly analysed.
+        analysed = {each.stamp[:2] for each in self.store.files().values() if each.digest in self._complete}
+        new = [file for file in due if self._stamps[file][:2] not in analysed]
+        sizes = {str(self.folder / file): self._stamps[file].size for file in new}
+        if sum(sizes.values()) >= LONG_RUN:
+            announce(estimate(sizes, self.nodes, self._cutting, self.store.database.path, self.workers))
+
+    def _workloads(self, files: Sequence[str]) -> Iterator[Workload[str, Indexed]]:
+        for file in files:
+            check_stop(self.workers.stop)
+            yield Workload(file, self._due_parts(file) if self._is_new(file) else {}, self._stamps[file].size)
+
+    def _is_new(self, file: str) -> bool:
+        """Store a file's digest, and say whether its audio has yet to be analysed."""
+        stamp = self._stamps[file]
         try:
-            identity = known_digest or digest(path, stamp.size, self.jobs, self.stop)
+            identity = self._digests.get(file)
+            identity = identity or digest(str(self.folder / file), stamp.size, self.workers.jobs, self.workers.stop)
         except OSError as error:
             self.store.save_failure(file, stamp, f"cannot be read: {error.strerror}")
-            self._advance(stamp.size)
-            return
+            return False
+        self._digests[file] = identity
         self.store.save_file(file, stamp, identity)
-        if self._keys <= self._finished[identity]:  # renamed, copied or merely touched
-            self._advance(stamp.size)
-            return
-        self._finished[identity] |= self._keys
-        clip = Clip(path, channel=self._channel, seek_table=self.store.seek_table(file, stamp))
-        clip, total = plan(clip, stamp.size, self._cutting, self.stop)
-        stored = self.store.parts(identity)
-        keys = {number: keys for number, _, keys in stored}
-        last = min([total - 1, *(number for number, is_last, _ in stored if is_last)])
-        due = {number for number in range(last + 1) if not self._keys <= keys.get(number, set())}
-        job = self._open[path] = _Job(file, identity, last, due, stamp.size / total)
-        self._total -= job.share * (total - len(due))  # so that what an earlier run did does not flatter the speed
+        if identity in self._complete:  # renamed, copied or merely touched
+            self._read_old_headers({file: identity})
+        is_new = identity not in self._complete
+        self._complete.add(identity)
+        return is_new
+
+    def _due_parts(self, file: str) -> dict[Part, Work[Indexed]]:
+        stamp = self._stamps[file]
+        clip = Clip(str(self.folder / file), channel=self._channel, seek_table=self.store.seek_table(file, stamp))
+        parts = parts_of(*measure(clip, stamp.size, self.workers.stop), self._cutting.part_seconds)
+        stored_keys, last = self.store.parts(self._digests[file])
+        if last is not None and last < len(parts):  # an earlier run found the true end
+            parts[last:] = [parts[last]._replace(is_final=True)]
+        due: dict[Part, Work[Indexed]] = {}
+        for part in parts:
+            if lacking := [node for node in self.nodes if node.key not in stored_keys.get(part.number, ())]:
+                due[part] = partial(index_part, lacking, self._cutting)
         if not due:
-            self._finish(job)
-        for number in sorted(due):
-            if number in job.due:
-                nodes = [node for node in self.nodes if node.key not in keys.get(number, ())]
-                yield Part(clip, nodes, self._cutting, number, total)
+            self._finish(file)
+        return due
 
-    def _save(self, part: Part, outcome: Outcome) -> None:
-        job = self._open.get(part.clip.path)
-        if job is None or part.number not in job.due:
-            return
-        stamp, waiting = self._stamps[job.file], len(job.due)
-        if not outcome.may_pass and not Stamp.of(part.clip.path).looks_like(stamp):
-            outcome = failed(part, "changed while it was being read; index again")
+    def _save(self, workload: Workload[str, Indexed], part: Part, outcome: Outcome[Indexed]) -> None:
+        file = workload.key
         if outcome.may_pass:
-            self.store.save_failure(job.file, stamp, outcome.analysis.problem)
-            self._finished[job.digest].clear()
-            job.due = set()
+            self._give_up(workload, outcome.problem)
+        elif not Stamp.of(part.clip.path).looks_like(self._stamps[file]):
+            self._give_up(workload, "changed while it was being read; index again")
         else:
-            self.store.save_part(job.digest, part, outcome)
-            job.last = part.number if outcome.analysis.is_last else job.last
-            job.due = {number for number in job.due if number != part.number and number <= job.last}
-            if not job.due:
-                self._finish(job)
-        self._advance(job.share * (waiting - len(job.due)))
+            analysis, header = outcome.values[0] if outcome.values else (self._nothing(outcome), None)
+            self.store.save_part(self._digests[file], part, analysis, header, outcome.problem, is_last=outcome.is_last)
+            if not workload.due:
+                self._finish(file)
 
-    def _finish(self, job: _Job) -> None:
-        self.store.finish(job.digest, job.last)
+    def _nothing(self, outcome: Outcome[Indexed]) -> Analysis:
+        return Analysis.of(Outcome([], rate=outcome.rate), self.nodes)
+
+    def _give_up(self, workload: Workload[str, Indexed], problem: str | None) -> None:
+        """Leave a file to the next run."""
+        self.store.save_failure(workload.key, self._stamps[workload.key], problem)
+        self._complete.discard(self._digests[workload.key])
+        workload.due.clear()
+
+    def _finish(self, file: str) -> None:
+        self.store.finish(self._digests[file])
         self.analysed += 1
-        del self._open[self._path(job.file)]
-
-    def _advance(self, size: float) -> None:
-        self._done += size
-        self.progress(min(self._done, self._total), self._total)

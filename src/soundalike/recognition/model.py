@@ -1,6 +1,5 @@
 """What `train` makes and `predict` uses. It holds only text and arrays, and opens without scikit-learn."""
 
-import io
 import os
 import zipfile
 from collections.abc import Sequence
@@ -12,10 +11,9 @@ import numpy as np
 
 from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
-from soundalike.errors import SoundalikeError, require
-from soundalike.features.saved_models import saved_nodes
+from soundalike.errors import require
 from soundalike.graph import Node
-from soundalike.io.model_file import ARRAYS, MANIFEST, ModelFile, write_model
+from soundalike.io.model_file import ARRAYS, MANIFEST, write_model
 from soundalike.io.output import check_destination, replacing
 from soundalike.learn.solvers.calibration import log_softmax
 from soundalike.learn.solvers.kernel_ridge import KernelMachine
@@ -39,7 +37,7 @@ class Model:
             "extracts": False,
             "takes": "rows",
             "columns": [],
-            "details": {"task": self.task, "version": VERSION, "classes": self.classes, "widths": _widths(self.nodes)},
+            "details": {"task": self.task, "version": VERSION, "classes": self.classes, "widths": widths(self.nodes)},
         }
         needs_it = repr(os.path.abspath(path)) in repr(self.nodes)
         require(not needs_it, f"{path}: this model's recipe needs that file; choose another")
@@ -57,7 +55,7 @@ class Model:
         raise NotImplementedError
 
 
-def _widths(nodes: list[Node]) -> list[int]:
+def widths(nodes: list[Node]) -> list[int]:
     return [len(node.columns) for node in nodes]
 
 
@@ -68,32 +66,6 @@ def check_model_destination(path: str | os.PathLike[str]) -> Path:
         is_model = zipfile.is_zipfile(path) and MANIFEST.encode() in path.read_bytes()
         require(is_model, f"{path}: exists and is not a model; choose another name, or delete it")
     return path
-
-
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """The classifier or detector that `train` saved."""
-    from soundalike.recognition.detector import Detector
-
-    saved, kinds = ModelFile(path), {kind.task: kind for kind in (Classifier, Detector)}
-    require("task" in saved.details, f"{path}: was not made by `train`; use it as the feature learned(model=...)")
-    nodes = saved_nodes(saved)
-    try:
-        require(saved.details["version"] <= VERSION, f"{path}: was saved by a newer soundalike; upgrade to open it")
-        require(
-            saved.details["widths"] == _widths(nodes), f"{path}: its features have other columns now; train it again"
-        )
-        with zipfile.ZipFile(io.BytesIO(saved.content)) as archive:
-            packed = io.BytesIO(archive.read(ARRAYS))
-        with zipfile.ZipFile(packed) as inner:
-            is_small = sum(each.file_size for each in inner.infolist()) <= len(saved.content)
-        packed.seek(0)
-        arrays = dict(np.load(packed, allow_pickle=False)) if is_small else {}
-        require(all(np.isfinite(each).all() for each in arrays.values()), f"{path}: is damaged: it holds NaN")
-        return kinds[saved.details["task"]].from_arrays(list(map(str, saved.details["classes"])), nodes, arrays)
-    except SoundalikeError:
-        raise
-    except Exception as error:  # zipfile, zlib and NumPy each have errors of their own
-        raise SoundalikeError(f"{path}: is damaged, or does not fit its recipe ({type(error).__name__})") from error
 
 
 def items_of(analysis: Analysis, nodes: Sequence[Node]) -> Array:

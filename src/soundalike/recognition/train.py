@@ -1,10 +1,13 @@
 """Train a classifier or a detector on a labelled folder, and test it on what it has not heard."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from soundalike.analysis.cutting import SEGMENT
+from soundalike.analysis.runner import Workers
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.evaluation.splits import FOLDS
 from soundalike.features.event_shape import WIDE_BAND, fine_spectrum, time_course, voters
@@ -17,15 +20,18 @@ from soundalike.io.folders import find_audio
 from soundalike.io.labels import LABELS_FILE, Tables, listed_files, read_labels
 from soundalike.learn.solvers.kernel_ridge import FUSIONS
 from soundalike.parallel import Progress, no_progress
-from soundalike.recognition.bandwidth import common_top, rate_for
+from soundalike.recognition.bandwidth import common_top, header, rate_for
 from soundalike.recognition.examples import Learning
 from soundalike.recognition.labelled import chosen_labels, clip_of
 from soundalike.recognition.model import Model
 from soundalike.recognition.training import Training, train_classifier
-from soundalike.regions import Label
+from soundalike.regions import Label, by_file
 from soundalike.wording import counted
 
 TASKS = ("classify", "detect")
+
+SAME_TIME = 0.06
+"""Seconds by which a typed or rounded time, or the length in a header, may be out."""
 
 
 def train(
@@ -45,11 +51,12 @@ def train(
     channel: int | None = None,
     index: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Training[Model, Any]:
     """A model of a folder's labels, with its scores on held-out groups. Nothing is stored; `.model.save` does that.
 
-    Labels of whole files train a classifier. Spans in a label file train a detector, to which the rest of their
+    Labels of whole files or segments train a classifier. Other spans train a detector, to which the rest of their
     recordings is background, unless the `task` is "classify". A classifier can take other `features`. Their frames
     are summarised by mean and spread or, with `vote`, classified one by one.
     """
@@ -57,34 +64,57 @@ def train(
         if given not in known:
             raise unknown(what, given, known)
     require(2 <= folds <= 100, f"folds must be between 2 and 100, not {folds}")
+    workers = Workers(jobs, progress, scheduler)
+    lists = {"train": train_list, "test": test_list}
     with Index(folder, index) as source:
-        files, lists = find_audio(source.folder), {"train": train_list, "test": test_list}
+        files = find_audio(source.folder)
         has_own = labels is not None or from_index or (source.folder / LABELS_FILE).is_file()
         chosen = [] if has_own else _labels_in_lists(source, files, lists, columns)
-        chosen = chosen or chosen_labels(source, labels, columns, recording, from_index)
+        is_stored = False
+        if not chosen:
+            chosen, is_stored = chosen_labels(source, labels, columns, recording, from_index)
         chosen = _listed(list(dict.fromkeys(chosen)), source, files, lists)
         clips = {label.file: Clip(str(source.folder.absolute() / label.file), channel=channel) for label in chosen}
-        # In an index, where examples are marked one at a time, a span does not say that the rest is background.
-        has_events = any(label.start is not None and label.id is None for label in chosen)
+        segment = source.store.settings().segment_seconds if source.exists else SEGMENT
         training: Training[Model, Any]
-        if task == "detect" or (task is None and has_events):
-            from soundalike.recognition.train_detector import train_detector
+        if (task or _task_for(chosen, clips, segment)) == "detect":
+            from soundalike.recognition.detector.training import train_detector
 
             is_plain = not features and not vote and fusion == FUSIONS[0]
             require(is_plain, "spans train a detector, which takes no features, fusion or vote; add --task classify")
             require(any(label.start is not None for label in chosen), "a detector needs labels with a start and an end")
-            training = train_detector(chosen, clips, folds, jobs, progress)
+            training = train_detector(chosen, clips, folds, workers)
         else:
-            _require_one_label_each(chosen)
+            if not is_stored:  # in a table, that is likelier a slip than a second sound
+                _require_one_label_each(chosen)
             learning = _learning(features, fusion, vote, list(clips.values()))
             found = source.analyses([clip_of(label) for label in chosen], learning.nodes, jobs, progress, channel)
             training = train_classifier([(label, found[clip_of(label)]) for label in chosen], learning, folds)
-        notices = []
-        if labels is None and chosen[0].id is None and (stored := len(source.labels.all())):
-            notices.append(f"The index's {counted(stored, 'label')} went unused; --from-index trains on those.")
+        unused = len(source.labels.all()) if labels is None and not is_stored else 0
+    notices = []
+    if unused:
+        notices.append(f"The index's {counted(unused, 'label')} went unused; --from-index trains on those.")
     if left_out := len(files) - len(clips):
         notices.append(f"Left out {counted(left_out, 'file')} with no label{', or on no list' * any(lists.values())}.")
     return replace(training, notices=[*notices, *training.notices])
+
+
+def _task_for(labels: Sequence[Label], clips: Mapping[str, Clip], segment: float) -> str:
+    """A detector if most labels mark events. Those of whole files or segments say nothing of the audio around them."""
+    spans = [label for label in labels if label.start is not None]
+    if spans and len({label.label for label in labels}) == 1:
+        return "detect"
+    lengths = {file: header(clips[file]).seconds for file in by_file(spans)}
+    events = [label for label in spans if not _is_segment(label, lengths[label.file], segment)]
+    return "detect" if 2 * len(events) >= len(labels) else "classify"
+
+
+def _is_segment(label: Label, length: float, segment: float) -> bool:
+    """Whether a span is a whole recording of this `length`, or one of its segments."""
+    start, end = label.span
+    starts_on_a_cut = abs(math.remainder(start, segment)) <= SAME_TIME
+    is_full = abs(end - start - segment) <= SAME_TIME
+    return starts_on_a_cut and (is_full or end >= length - SAME_TIME)
 
 
 def _learning(features: Recipes, fusion: str, vote: bool, clips: list[Clip]) -> Learning:
@@ -129,7 +159,7 @@ def _listed(labels: list[Label], index: Index, files: Sequence[str], lists: Mapp
 def _require_one_label_each(labels: Sequence[Label]) -> None:
     seen: dict[str, Label] = {}
     for label in labels:
-        if label.start is None and label.id is None and (first := seen.setdefault(label.file, label)) != label:
+        if label.start is None and (first := seen.setdefault(label.file, label)) != label:
             how = (
                 f"as {first.label!r} and as {label.label!r}" if first.label != label.label else "with different values"
             )

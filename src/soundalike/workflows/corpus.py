@@ -41,7 +41,8 @@ def load_corpus(
     from_index: bool = False,
 ) -> Corpus:
     labels: dict[str, Label] = {}
-    for label in sorted(chosen_labels(index, table, columns, recording, from_index), key=place_of):
+    chosen, _ = chosen_labels(index, table, columns, recording, from_index)
+    for label in sorted(chosen, key=place_of):
         name = label.file if label.start is None else f"{label.file} ({label.start} to {label.end} s, {label.label})"
         is_same = labels.setdefault(name, label) == label or label.start is not None
         require(is_same, f"{table or index.folder}: {label.file} is listed twice, with different values")

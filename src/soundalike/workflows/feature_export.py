@@ -2,12 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from soundalike.analysis.parts import Outcome, Part
+from soundalike.analysis.runner import Workers, by_recording
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.extraction import Recipes, as_nodes
 from soundalike.features.presets import stack
@@ -17,8 +19,8 @@ from soundalike.io.audio import Clip
 from soundalike.io.feature_tables import Piece, Table, recipe_path, table_format, write_table
 from soundalike.io.folders import Inputs, find_inputs
 from soundalike.io.output import check_destination, seal
-from soundalike.parallel import Progress, in_processes, no_progress
-from soundalike.workflows.feature_parts import Outcome, Task, compute, joined, tasks_of
+from soundalike.parallel import Progress, no_progress
+from soundalike.workflows.feature_parts import PieceWriter, part_seconds
 
 
 @dataclass(frozen=True)
@@ -68,21 +70,23 @@ def export_features(
         check_destination(recipe_path(path), overwrite=overwrite)
     nodes = [group[0] if len(group) == 1 else stack(*group) for group in groups.values()]
     tables = [_table(node, group) for node, group in zip(nodes, groups.values(), strict=True)]
-    nodes, recordings = on_device(nodes, device, scheduler), find_inputs(inputs)
+    nodes = on_device(nodes, device, scheduler)
+    recordings = find_inputs(inputs)
     with _scratch_beside(destination) as folder:
         clips = {file: Clip(path, channel=channel) for file, path in recordings.items()}
-        outcomes = _computed(clips, nodes, suffix, folder, jobs, scheduler, progress)
-        problems = {file: problem for file in recordings if (problem := outcomes[file].problem)}
-        pieces = [each for outcome in outcomes.values() for each in outcome.pieces]
-        if not pieces:
+        outcomes = _computed(clips, nodes, suffix, folder, Workers(jobs, progress, scheduler))
+        problems = {file: outcome.problem for file, outcome in outcomes.items() if outcome.problem}
+        parts = [part for outcome in outcomes.values() for part in outcome.values]
+        pieces = [[piece for part in parts for piece in part[table]] for table in range(len(tables))]
+        if not parts:
             file, problem = next(iter(problems.items()))
             raise SoundalikeError(f"{'no input is usable; ' if len(problems) > 1 else ''}{file}: {problem}")
         _save(dict(zip(groups, tables, strict=True)), pieces, suffix, folder)
     saved = [
-        Saved(path, [node.name for node in group], sum(each[j].rows for each in pieces), len(tables[j].columns))
+        Saved(path, [node.name for node in group], sum(piece.rows for piece in pieces[j]), len(tables[j].columns))
         for j, (path, group) in enumerate(groups.items())
     ]
-    return Export(saved, [file for file, outcome in outcomes.items() if outcome.pieces], problems)
+    return Export(saved, [file for file, outcome in outcomes.items() if outcome.values], problems)
 
 
 @contextmanager
@@ -121,39 +125,29 @@ def _table(node: Node, group: Sequence[Node]) -> Table:
 
 
 def _computed(
-    clips: dict[str, Clip],
-    nodes: Sequence[Node],
-    suffix: str,
-    folder: Path,
-    jobs: int | None,
-    scheduler: str | None,
-    progress: Progress,
-) -> dict[str, Outcome]:
-    sizes = {file: 1 + (os.path.getsize(clip.path) if os.path.exists(clip.path) else 0) for file, clip in clips.items()}
-    tasks: Iterable[Task] = (
-        task
-        for number, (file, clip) in enumerate(clips.items())
-        for task in tasks_of(file, clip, sizes[file], nodes, folder / str(number))
-    )
-    # Only a lone task that runs in this process can report from inside its recording.
-    is_lone = len(clips) == 1 and scheduler is None and len(tasks := list(tasks)) == 1
-    work = partial(compute, nodes, suffix, progress if is_lone else no_progress)
-    parts: dict[str, dict[int, Outcome]] = {file: {} for file in clips}
-    done, total = 0.0, sum(sizes.values())
-    with closing(in_processes(work, tasks, jobs, scheduler=scheduler)) as finished:
-        for task, outcome in finished:
-            parts[task.file][task.start] = outcome
-            done += sizes[task.file] * task.share
-            progress(min(done, total), total)
-    progress(total, total)
-    return {file: joined([each[start] for start in sorted(each)]) for file, each in parts.items()}
+    clips: dict[str, Clip], nodes: Sequence[Node], suffix: str, folder: Path, workers: Workers
+) -> dict[str, Outcome[list[list[Piece]]]]:
+    """For each recording in order, and each of its parts, the pieces of each table."""
+    numbers = {file: number for number, file in enumerate(clips)}
+
+    def work_for(file: str, part: Part) -> PieceWriter:
+        # Only a lone task runs in this process, from where it can report its own progress.
+        is_lone = len(clips) == 1 and part.number == 0 and part.is_final and workers.scheduler is None
+        progress = workers.progress if is_lone else no_progress
+        return PieceWriter(nodes, suffix, file, folder / str(numbers[file]), progress)
+
+    outcomes = dict(by_recording(clips, work_for, workers, partial(part_seconds, nodes)))
+    for file, outcome in outcomes.items():
+        if outcome.values and not any(pieces for part in outcome.values for pieces in part):
+            outcomes[file] = Outcome([], "too short to give a row")
+    return {file: outcomes[file] for file in clips}
 
 
 def _save(tables: dict[Path, Table], pieces: Sequence[Sequence[Piece]], suffix: str, folder: Path) -> None:
     finished = {}
     for j, (path, table) in enumerate(tables.items()):
         finished[path] = folder / f"table-{j}"
-        write_table(suffix, finished[path], table, [each[j] for each in pieces])
+        write_table(suffix, finished[path], table, pieces[j])
         if recipe_path(path) != path:
             finished[recipe_path(path)] = folder / f"recipe-{j}"
             finished[recipe_path(path)].write_text(table.recipe, encoding="utf-8")

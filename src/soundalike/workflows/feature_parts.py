@@ -1,17 +1,19 @@
-"""The unit of work of an export: a short recording, or some minutes of a long one."""
+"""The work of an export on one part of a recording."""
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from soundalike.analysis.parts import plan
-from soundalike.analysis.segments import ITEMS, PART
+import numpy as np
+
+from soundalike.analysis.parts import PART, Part
+from soundalike.arrays import Block
+from soundalike.dsp.sequences import true_runs
 from soundalike.errors import SoundalikeError
 from soundalike.graph import Node
 from soundalike.graph.parts import PartPlan
-from soundalike.io.audio import Clip, Decoder, PastTheEndError, UnreadableAudioError
+from soundalike.io.audio import Decoder, UnreadableAudioError
 from soundalike.io.feature_tables import Piece, encode
 from soundalike.parallel import Progress
 
@@ -19,36 +21,12 @@ OVERLAP = 0.15
 """The most audio before a part, as a share of its length, that may be computed twice."""
 
 
-@dataclass(frozen=True)
-class Task:
-    file: str
-    clip: Clip
-    scratch: Path
-    """What the names of its recording's scratch files begin with."""
-    start: int = 0
-    end: int | None = None
-    share: float = 1.0
-
-    def __str__(self) -> str:
-        return self.file
-
-
-@dataclass(frozen=True)
-class Outcome:
-    pieces: list[list[Piece]]
-    """For each part, a piece of each table."""
-    problem: str | None
-    is_last: bool = True
-
-
-def tasks_of(file: str, clip: Clip, size: int, nodes: Sequence[Node], scratch: Path) -> list[Task]:
-    """A recording's parts. They do not depend on the number of workers, so neither does the rounding of any value."""
-    clip, count = plan(clip, size, ITEMS)
-    length, seconds = int(PART), int(count * PART)
-    while any(_lead(nodes, start) > OVERLAP * length for start in range(length, seconds, length)):
+def part_seconds(nodes: Sequence[Node], seconds: float) -> float:
+    """How long the parts of a recording of `seconds` must be, given how far back its features look."""
+    length = int(PART)
+    while any(_lead(nodes, start) > OVERLAP * length for start in range(length, math.ceil(seconds), length)):
         length *= 2
-    starts = range(0, seconds, length)
-    return [Task(file, clip, scratch, at, None if at == starts[-1] else at + length, 1 / len(starts)) for at in starts]
+    return length
 
 
 def _lead(nodes: Sequence[Node], start: int) -> float:
@@ -57,37 +35,46 @@ def _lead(nodes: Sequence[Node], start: int) -> float:
     return start - PartPlan(nodes, rate, start).first_sample / rate
 
 
-def compute(nodes: Sequence[Node], suffix: str, progress: Progress, task: Task) -> Outcome:
-    """Stream a part's rows to scratch files, so that no process holds more than a block."""
-    paths = [Path(f"{task.scratch}-{task.start}-{j}") for j in range(len(nodes))]
-    try:
-        with ExitStack() as resources:
-            decoder = resources.enter_context(Decoder.of(task.clip))
-            files = [resources.enter_context(path.open("wb")) for path in paths]
-            part = PartPlan(nodes, decoder.rate, task.start, task.end)
-            reached = list(part.firsts)
-            for blocks in part.run(decoder.blocks(part.first_sample / decoder.rate)):
-                for j, values in enumerate(blocks):
-                    if len(values):
-                        files[j].write(encode(suffix, task.file, nodes[j].clock.times(reached[j], len(values)), values))
-                        reached[j] += len(values)
+@dataclass(frozen=True)
+class PieceWriter:
+    """The `Work` that streams a part's rows to scratch files, so that no process holds more than a block."""
+
+    nodes: Sequence[Node]
+    suffix: str
+    file: str
+    scratch: Path
+    """What the names of the recording's scratch files begin with."""
+    progress: Progress
+
+    def __call__(self, decoder: Decoder, part: Part) -> tuple[list[list[Piece]], bool]:
+        """The pieces of each table."""
+        plan = PartPlan(self.nodes, decoder.rate, int(part.start), None if part.end is None else int(part.end))
+        reached = list(plan.firsts)
+        pieces: list[list[Piece]] = [[] for _ in self.nodes]
+        gaps = decoder.gaps
+        try:
+            for blocks in plan.run(decoder.blocks(plan.first_sample / decoder.rate)):
+                for table, values in enumerate(blocks):
+                    is_recorded = np.ones(len(values), bool)
+                    if len(gaps):
+                        is_recorded = self.nodes[table].recorded(gaps, reached[table], values)
+                    for first, stop in true_runs(is_recorded):
+                        self._append(pieces[table], table, reached[table] + first, values[first:stop])
+                    reached[table] += len(values)
                 if decoder.seconds < decoder.expected_seconds:
-                    progress(decoder.seconds, decoder.expected_seconds)
-    except PastTheEndError as error:
-        return Outcome([], decoder.problem if task.start else error.cause)
-    except UnreadableAudioError as error:
-        return Outcome([], error.cause)
-    except SoundalikeError as error:
-        raise SoundalikeError(f"{task.file}: {error}") from None
-    if not any(reached):
-        return Outcome([], "too short to give a row")
-    bounds = zip(part.firsts, reached, paths, strict=True)
-    pieces = [Piece(task.file, first, stop - first, path) for first, stop, path in bounds]
-    return Outcome([pieces], decoder.problem, is_last=not part.is_full)
+                    self.progress(decoder.seconds, decoder.expected_seconds)
+        except UnreadableAudioError:
+            raise
+        except SoundalikeError as error:
+            raise SoundalikeError(f"{self.file}: {error}") from None
+        return pieces, not plan.is_full
 
-
-def joined(parts: Sequence[Outcome]) -> Outcome:
-    """A recording's outcome, from those of its parts in order. Any after its end are ignored."""
-    parts = parts[: 1 + [part.is_last for part in parts].index(True)]
-    problem = next((part.problem for part in parts if part.problem), None)
-    return Outcome([pieces for part in parts for pieces in part.pieces], problem)
+    def _append(self, pieces: list[Piece], table: int, first: int, values: Block) -> None:
+        """Add rows to the last piece, or to a new one if they follow a gap."""
+        if not pieces or pieces[-1].first + pieces[-1].rows != first:
+            pieces.append(Piece(self.file, first, 0, Path(f"{self.scratch}-{table}-{first}")))
+            pieces[-1].path.write_bytes(b"")  # a worker that died may have begun it
+        times = self.nodes[table].clock.times(first, len(values))
+        with pieces[-1].path.open("ab") as output:
+            output.write(encode(self.suffix, self.file, times, values))
+        pieces[-1] = replace(pieces[-1], rows=pieces[-1].rows + len(values))

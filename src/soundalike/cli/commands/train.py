@@ -27,7 +27,7 @@ MATRIX_LIMIT = 30
 @click.option(
     "--task",
     type=click.Choice(["classify", "detect"]),
-    help="Give each clip one label, or find events.  [default: detect for spans in a label file]",
+    help="Give each clip one label, or find events.  [default: detect for spans that mark events]",
 )
 @click.option("--feature", "-f", "features", metavar="TEXT", multiple=True, help="Use this feature. Repeatable.")
 @click.option(

@@ -77,12 +77,13 @@ class Store:
         with self.database.reading() as db:
             return bool(db.execute("SELECT 1 FROM finished WHERE recipe = ? LIMIT 1", [signature.key]).fetchone())
 
-    def parts(self, digest: str) -> list[tuple[int, bool, set[str]]]:
-        """Each stored part's number, whether it is the last, and the keys of its signatures."""
+    def parts(self, digest: str) -> tuple[dict[int, set[str]], int | None]:
+        """The keys of the signatures of each stored part, and the number of the last if that is among them."""
         query = "SELECT part, is_last, group_concat(recipe) FROM parts JOIN signatures USING (digest, part)"
         with self.database.reading() as db:
-            rows = db.execute(f"{query} WHERE digest = ? GROUP BY part", [digest])
-            return [(part, bool(is_last), set(keys.split(","))) for part, is_last, keys in rows]
+            rows = db.execute(f"{query} WHERE digest = ? GROUP BY part", [digest]).fetchall()
+        last = min((part for part, is_last, _ in rows if is_last), default=None)
+        return {part: set(keys.split(",")) for part, _, keys in rows}, last
 
     def seek_table(self, file: str, stamp: Stamp) -> SeekTable | None:
         """A file's seek table, if it has one and has not changed."""
@@ -103,19 +104,19 @@ class Store:
         """In order of path."""
         query = (
             "SELECT path, files.problem, recordings.problem, seconds, rate, segments, channels, mix, shifted, "
-            "time, device, latitude, longitude FROM files LEFT JOIN recordings USING (digest)"
+            "unrecorded, time, device, latitude, longitude FROM files LEFT JOIN recordings USING (digest)"
         )
         with self.database.reading() as db:
             rows = list(_of_files(db, query, files))
         found = {}
-        for path, passing, problem, seconds, rate, segments, channels, mix, shifted, time, *place in rows:
+        for path, passing, problem, seconds, rate, segments, channels, mix, shifted, unrecorded, time, *place in rows:
             file = os.fsdecode(path)
             known, site = deployments.describe(file, Metadata(time and datetime.fromisoformat(time), *place))
             if passing or seconds is None:
                 found[file] = Recording(file, problem=passing or PARTLY_INDEXED, site=site, **known._asdict())
             else:
-                audio = seconds, rate, segments, problem, channels, mix, shifted
-                found[file] = Recording(file, *audio, *known, site)
+                audio = seconds - unrecorded, rate, segments, problem, channels, mix, shifted
+                found[file] = Recording(file, *audio, *known, site, unrecorded)
         return dict(sorted(found.items()))
 
     def segments(self, file: str) -> tuple[Array, Array]:

@@ -6,11 +6,16 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
 
-from soundalike.analysis.parts import Outcome, Part
-from soundalike.analysis.segments import verdict
+from soundalike.analysis.parts import Part
+from soundalike.analysis.segments import Analysis, verdict
+from soundalike.index.recordings import Header
 from soundalike.index.store.reader import Store
 from soundalike.io.deployments import Deployment
+from soundalike.io.metadata import Metadata
 from soundalike.io.stamps import Stamp
+
+READER = 2
+"""Raise it when more is read from headers, or audio is timed or cut otherwise. `Writer.renew` says who is affected."""
 
 
 class Writer(Store):
@@ -60,52 +65,65 @@ class Writer(Store):
                 {"path": os.fsencode(file), "problem": problem, **stamp._asdict()},
             )
 
-    def save_part(self, digest: str, part: Part, outcome: Outcome) -> None:
-        analysis, (time, *place), table = outcome.analysis, outcome.metadata, part.clip.seek_table
+    def save_part(
+        self, digest: str, part: Part, analysis: Analysis, header: Header | None, problem: str | None, *, is_last: bool
+    ) -> None:
+        """A part with no audio has no `header`."""
+        table = part.clip.seek_table
+        spans = analysis.spans.astype("<f8").tobytes()
+        expansions = analysis.shifts.tobytes()
+        place = (digest, part.number)
         with self._changing() as db:
             db.execute(
-                "INSERT INTO recordings (digest, rate, channels, mix, time, device, latitude, longitude, seek_table) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT (digest) DO UPDATE SET mix = excluded.mix WHERE length(excluded.mix) > length(mix)",
-                (
-                    digest,
-                    analysis.rate,
-                    outcome.channels,
-                    outcome.mix,
-                    time and time.isoformat(),
-                    *place,
-                    table and table.to_bytes(),
-                ),
+                "INSERT OR IGNORE INTO recordings (digest, rate, channels, mix, seek_table, reader) "
+                "VALUES (?, 0, 0, '', ?, ?)",
+                (digest, table and table.to_bytes(), READER),
             )
-            segments = analysis.spans.astype("<f8").tobytes(), analysis.shifts.tobytes()
-            stored = db.execute("SELECT spans, shifts FROM parts WHERE digest = ? AND part = ?", (digest, part.number))
-            if stored.fetchone() not in (None, segments):
+            if header:
+                _save_header(db, digest, header)
+            stored = db.execute("SELECT spans, shifts FROM parts WHERE digest = ? AND part = ?", place).fetchone()
+            if stored not in (None, (spans, expansions)):
                 # Another release decoded this audio differently, so its other signatures no longer fit.
-                db.execute("DELETE FROM parts WHERE digest = ? AND part = ?", (digest, part.number))
+                db.execute("DELETE FROM parts WHERE digest = ? AND part = ?", place)
                 db.execute("DELETE FROM finished WHERE digest = ?", [digest])
-            row = (digest, part.number, analysis.seconds, analysis.is_last, analysis.problem, *segments)
+            row = (*place, analysis.seconds, is_last, problem, spans, expansions)
             db.execute("INSERT OR IGNORE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             for key, signatures in analysis.signatures.items():
                 rows = signatures.astype("<f4").tobytes()
                 save = "INSERT OR REPLACE INTO signatures VALUES (?, ?, ?, ?, ?)"
-                db.execute(save, (digest, part.number, key, zlib.crc32(rows), rows))
+                db.execute(save, (*place, key, zlib.crc32(rows), rows))
 
-    def finish(self, digest: str, last: int) -> None:
-        """Make a recording searchable, once its parts up to number `last` are saved."""
+    def finish(self, digest: str) -> None:
+        """Make a recording searchable, once its parts up to the last are saved."""
         with self._changing() as db:
+            (last,) = db.execute("SELECT min(part) FROM parts WHERE digest = ? AND is_last", [digest]).fetchone()
             db.execute("DELETE FROM parts WHERE digest = ? AND part > ?", (digest, last))
             parts = db.execute("SELECT seconds, problem, shifts FROM parts WHERE digest = ? ORDER BY part", [digest])
-            ends, problems, each_shifts = zip(*parts, strict=True)
-            seconds, shifts = max(ends), b"".join(each_shifts)
+            ends, problems, of_each = zip(*parts, strict=True)
+            expansions = b"".join(of_each)
+            segments = len(expansions)
             db.execute(
                 "UPDATE recordings SET seconds = ?, segments = ?, shifted = ?, problem = ? WHERE digest = ?",
-                (seconds, len(shifts), len(shifts) - shifts.count(1), verdict(seconds, len(shifts), problems), digest),
+                (max(ends), segments, segments - expansions.count(1), verdict(max(ends), segments, problems), digest),
             )
             db.execute(
                 "INSERT OR IGNORE INTO finished SELECT digest, recipe FROM signatures WHERE digest = ? "
                 "GROUP BY recipe HAVING count(*) = ?",
-                (digest, last + 1),
+                (digest, len(ends)),
             )
+
+    def outdated(self) -> set[str]:
+        """The digests of the recordings that an earlier `READER` read."""
+        with self.database.reading() as db:
+            return {digest for (digest,) in db.execute("SELECT digest FROM recordings WHERE reader < ?", [READER])}
+
+    def renew(self, digest: str, header: Header) -> bool:
+        """Replace an outdated recording's header. If its segments would now differ too, drop it and return True."""
+        with self._changing() as db:
+            _save_header(db, digest, header)
+            db.execute("UPDATE recordings SET reader = ? WHERE digest = ?", (READER, digest))
+            may_differ = "unrecorded OR shifted OR rate > 48000 OR problem IS NOT NULL"
+            return db.execute(f"DELETE FROM recordings WHERE digest = ? AND ({may_differ})", [digest]).rowcount > 0
 
     def tidy(self, keys: Collection[str], *, prune: bool) -> None:
         """Drop what no file or method needs. Missing files keep their analyses, unless they were renamed or `prune`."""
@@ -119,3 +137,12 @@ class Writer(Store):
             db.execute(
                 f"DELETE FROM signatures WHERE rowid IN (SELECT rowid FROM signatures WHERE {unwanted})", list(keys)
             )
+
+
+def _save_header(db: Connection, digest: str, header: Header) -> None:
+    time = header.metadata.time
+    values = header._asdict() | header.metadata._asdict() | {"digest": digest, "time": time and time.isoformat()}
+    columns = ", ".join(f"{name} = :{name}" for name in ("rate", "channels", "unrecorded", *Metadata._fields))
+    db.execute(f"UPDATE recordings SET {columns} WHERE digest = :digest", values)
+    # A part in which the channels cancelled has more to say than the others.
+    db.execute("UPDATE recordings SET mix = :mix WHERE digest = :digest AND length(:mix) > length(mix)", values)

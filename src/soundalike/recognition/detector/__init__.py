@@ -1,0 +1,1 @@
+"""Finding where the events of some classes start and end."""
