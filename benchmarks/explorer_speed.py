@@ -72,13 +72,16 @@ def large_collection(page, folder):
             for _ in range(zooms):
                 page.keyboard.press("+")
             frames = np.array(page.evaluate(PAN))
-            rate, slow = 1000 / frames.mean(), np.quantile(frames, 0.95)
+            rate = 1000 / frames.mean()
+            slow = np.quantile(frames, 0.95)
             row(f"panning the map, {name}", f"{rate:.0f} frames/s, 95% within {slow:.0f} ms", "50 frames/s", rate >= 50)
         files = recordings(url)
         for method in ("scene", "events"):
-            spans = [
-                f"audio={files[7 * at % len(files)]['id']}&start={313 * at}&end={313 * at + 10}" for at in range(9)
-            ]
+            spans = []
+            for at in range(9):
+                audio = files[7 * at % len(files)]["id"]
+                start = 313 * at
+                spans.append(f"audio={audio}&start={start}&end={start + 10}")
             first, *rest = [
                 page.evaluate(OPEN, [f"#/search?{span}&method={method}", ".results .card"]) for span in spans
             ]

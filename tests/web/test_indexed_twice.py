@@ -1,11 +1,16 @@
 """A segment with both audible sound and ultrasound stands twice in a collection."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from starlette.testclient import TestClient
 
 from soundalike import Index
 from soundalike.regions import Label
 from soundalike.similarity.collection import Collection
+from soundalike.web.explorer import Explorer
+from soundalike.web.server import application
 from soundalike.workflows.activity import Calendar
 from soundalike.workflows.suggestions import suggest, train_on_index
 
@@ -34,6 +39,20 @@ def index(archive, monkeypatch):
 
 def test_the_calendar_counts_its_time_once(index):
     assert {(hour.segments, hour.matches) for hour in Calendar(index).hours()} == {(1, 1)}
+
+
+def test_the_explorer_gives_each_of_the_two_a_band_to_be_labelled_in(index, monkeypatch):
+    known = index.recordings()
+    known[BOTH] = replace(known[BOTH], shifted=1, rate=192_000)
+    monkeypatch.setattr(index, "recordings", lambda: known)
+    stored = index.segments
+    twice = np.array([[0.0, 3.0]] * 2), np.array([1, 16])
+    monkeypatch.setattr(index, "segments", lambda file: twice if file == BOTH else stored(file))
+    explorer = Explorer(index, jobs=1)
+    queue = TestClient(application(explorer), base_url="http://127.0.0.1").get("/api/labels/queue").json()
+    explorer.close()
+    bands = {(each["file"], each["shift"]): each["label_band"] for each in queue if "label_band" in each}
+    assert bands == {(BOTH, 1): {"low": 0, "high": 8000}, (BOTH, 16): {"low": 8000, "high": 96_000}}
 
 
 def test_a_label_s_band_says_which_of_the_two_it_teaches_and_answers(index):

@@ -134,6 +134,18 @@ def test_label_all_stores_the_rest_and_names_a_deleted_file(page, visit, archive
     assert names(index) == ["wren"] * 4
 
 
+def test_a_write_with_no_answer_is_shown_and_then_fails(page, visit, archive):
+    page.add_init_script("const timeout = AbortSignal.timeout; AbortSignal.timeout = () => timeout(2500);")
+    visit(archive, "recordings")
+    review(page, BIRDS, BELLS)
+    page.route(WRITES, lambda route: None)
+    type_label(page, "wren")
+    expect(page.locator("#unsaved")).to_contain_text("Storing the labels")
+    expect(page.locator("#unsaved")).to_contain_text("Not stored: “wren”")
+    at_place(page, 1)
+    page.get_by_role("button", name="Give up").click()
+
+
 def test_keys_pressed_ahead_label_nothing_after_a_failure(page, visit, archive):
     store(archive, Label("bat.wav", "bat"))
     index = visit(archive, "recordings")
@@ -148,6 +160,22 @@ def test_keys_pressed_ahead_label_nothing_after_a_failure(page, visit, archive):
     at_place(page, 3)
     expect(page.locator("#unsaved")).to_be_empty()
     assert [label.file for label in index.labels.all()] == ["bat.wav", BELLS, BIRDS]
+
+
+def test_undo_after_a_failure_does_not_take_back_the_change_before(page, visit, archive):
+    index = visit(archive, "recordings")
+    review(page, BIRDS, BELLS)
+    type_label(page, "wren")
+    at_place(page, 2)
+    page.route(WRITES, lambda route: route.abort(), times=1)
+    type_label(page, "bell")
+    page.keyboard.press("u")
+    expect(page.locator("#toast")).to_contain_text("The last change is not stored")
+    assert names(index) == ["wren"]
+    page.get_by_role("button", name="Give up").click()
+    page.keyboard.press("u")
+    at_place(page, 1)
+    assert names(index) == []
 
 
 def test_relabelling_replaces_one_label_and_keeps_the_others(page, visit, archive):

@@ -4,7 +4,7 @@ import { get, post } from "./api.js";
 import { button, clearToast, toast } from "./dom.js";
 import { band, counted, joined, number, span } from "./format.js";
 import { spanOf } from "./route.js";
-import { attempt, inTurn, write } from "./saving.js";
+import { attempt, hasLastFailed, inTurn, write } from "./saving.js";
 import { firstIndex } from "./status.js";
 
 const PATIENCE = 60_000; // ms after which a write that has no answer has failed
@@ -123,6 +123,7 @@ const latestId = (id) => (renumbered.has(id) ? latestId(renumbered.get(id)) : id
 export const undo = () =>
   inTurn(() => {
     const last = history.at(-1);
+    if (hasLastFailed(last)) return toast("The last change is not stored. Give it up first, to undo earlier ones.");
     if (!last) return toast("There is nothing to undo.");
     return attempt(`the undoing of a change to ${placeOf(last.added.length ? last.added : last.removed)}`, last, () =>
       takeBack(last),

@@ -7,12 +7,16 @@ export const failed = new Map();
 
 let turn = Promise.resolve();
 let waiting = 0;
+let lastKey;
 
 const announce = () => changes.dispatchEvent(new Event("change"));
 
 export const isBusy = () => waiting > 0;
 
 export const isAllStored = () => !isBusy() && failed.size === 0;
+
+/** Whether the last write, unless it had this `key`, stored nothing and is not given up. */
+export const hasLastFailed = (key) => lastKey !== key && failed.has(lastKey) && !failed.get(lastKey).error.isPartial;
 
 /** Run work after all that came before it, however fast the keys are pressed. */
 export function inTurn(work) {
@@ -28,6 +32,7 @@ export function inTurn(work) {
 
 /** Resolve to whether `work` succeeded. It settles an earlier failure with the same `key`. */
 export async function attempt(what, key, work) {
+  lastKey = key;
   try {
     await work();
     failed.delete(key);

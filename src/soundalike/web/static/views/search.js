@@ -129,7 +129,8 @@ function showHits(results, hits, query, asked, signal) {
     kind: "primary",
     key: "r",
   });
-  const labelRight = button("Label the right ones", () => askForLabel(marked("like").map(fromWord)), { icon: "tag" });
+  const segmentOf = (word) => hits.find((hit) => asWord(hit) === word) ?? fromWord(word);
+  const labelRight = button("Label the right ones", () => askForLabel(marked("like").map(segmentOf)), { icon: "tag" });
   const hint = h("span.where.grow");
   const toggles = [];
 
