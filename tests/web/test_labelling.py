@@ -29,6 +29,14 @@ def page(page):
     page.errors[:] = [each for each in page.errors if "Failed to load resource" not in each]
 
 
+@pytest.fixture
+def mishaps(page):
+    """What happens to the next writes. The route is set before the page opens, as a later one can miss a request."""
+    mishaps = []
+    page.route(WRITES, lambda route: mishaps.pop(0)(route) if mishaps else route.continue_())
+    return mishaps
+
+
 def store(folder, *labels):
     with Index(folder) as index:
         index.labels.add(labels)
@@ -78,16 +86,15 @@ def test_the_label_view_waits_for_a_stopped_server_and_then_stores_the_label(pag
         assert names(index, BIRDS) == ["wren"]
 
 
-def test_every_kind_of_write_shows_its_failure_and_can_be_tried_again(page, visit, archive):
+def test_every_kind_of_write_shows_its_failure_and_can_be_tried_again(page, visit, archive, mishaps):
     index = visit(archive, "label")
 
     def fails_and_then_gives(action, what, expected):
         before = index.labels.all()
-        page.route(WRITES, lambda route: route.fulfill(status=500, json={"error": "the disk is full"}))
+        mishaps.append(lambda route: route.fulfill(status=500, json={"error": "the disk is full"}))
         action()
         expect(page.locator("#unsaved")).to_contain_text(re.compile(f"Not stored: {what}.*The disk is full"))
         assert index.labels.all() == before
-        page.unroute(WRITES)
         page.get_by_text("Try again").click()
         expect(page.locator("#unsaved")).to_be_empty()
         assert names(index, BIRDS) == expected
@@ -134,11 +141,11 @@ def test_label_all_stores_the_rest_and_names_a_deleted_file(page, visit, archive
     assert names(index) == ["wren"] * 4
 
 
-def test_a_write_with_no_answer_is_shown_and_then_fails(page, visit, archive):
+def test_a_write_with_no_answer_is_shown_and_then_fails(page, visit, archive, mishaps):
     page.add_init_script("const timeout = AbortSignal.timeout; AbortSignal.timeout = () => timeout(2500);")
     visit(archive, "recordings")
     review(page, BIRDS, BELLS)
-    page.route(WRITES, lambda route: None)
+    mishaps.append(lambda route: None)
     type_label(page, "wren")
     expect(page.locator("#unsaved")).to_contain_text("Storing the labels")
     expect(page.locator("#unsaved")).to_contain_text("Not stored: “wren”")
@@ -146,12 +153,12 @@ def test_a_write_with_no_answer_is_shown_and_then_fails(page, visit, archive):
     page.get_by_role("button", name="Give up").click()
 
 
-def test_keys_pressed_ahead_label_nothing_after_a_failure(page, visit, archive):
+def test_keys_pressed_ahead_label_nothing_after_a_failure(page, visit, archive, mishaps):
     store(archive, Label("bat.wav", "bat"))
     index = visit(archive, "recordings")
     review(page, BIRDS, BELLS, "engine/20240501_170000.wav")
     twice = "() => [1, 2].forEach(() => document.querySelector('.palette .entry').click())"
-    page.route(WRITES, lambda route: route.abort(), times=1)
+    mishaps.append(lambda route: route.abort())
     page.evaluate(twice)
     expect(page.locator("#unsaved")).to_contain_text("Not stored")
     assert at_place(page, 1) == BIRDS
@@ -162,12 +169,12 @@ def test_keys_pressed_ahead_label_nothing_after_a_failure(page, visit, archive):
     assert [label.file for label in index.labels.all()] == ["bat.wav", BELLS, BIRDS]
 
 
-def test_undo_after_a_failure_does_not_take_back_the_change_before(page, visit, archive):
+def test_undo_after_a_failure_does_not_take_back_the_change_before(page, visit, archive, mishaps):
     index = visit(archive, "recordings")
     review(page, BIRDS, BELLS)
     type_label(page, "wren")
     at_place(page, 2)
-    page.route(WRITES, lambda route: route.abort(), times=1)
+    mishaps.append(lambda route: route.abort())
     type_label(page, "bell")
     page.keyboard.press("u")
     expect(page.locator("#toast")).to_contain_text("The last change is not stored")
