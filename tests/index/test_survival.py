@@ -6,7 +6,6 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
 import threading
 from contextlib import closing, contextmanager, suppress
 from itertools import count
@@ -100,32 +99,6 @@ def test_the_tasks_of_a_dead_worker_run_again(tmp_path):
 
     outcomes = dict(in_processes(work, range(12), 2, crashed=lambda _: "crashed"))
     assert outcomes == {number: number for number in range(12)} | {7: "crashed"}
-
-
-FORKING = """
-import os, sys, threading, numpy, threadpoolctl
-from soundalike.parallel import in_processes, own_this_process
-
-def work(number):
-    if number == 7:
-        os._exit(1)
-    numpy.ones(1)
-    return hasattr(sys, "mark"), max(each["num_threads"] for each in threadpoolctl.threadpool_info())
-
-own_this_process()
-sys.mark = True
-if sys.argv[1] == "threads":
-    threading.Thread(target=threading.Event().wait, daemon=True).start()
-print({outcome for _, outcome in in_processes(work, range(4), 2)})
-print([task for task, outcome in in_processes(work, range(12), 2, crashed=lambda _: None) if not outcome])
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-@pytest.mark.parametrize("state", ["alone", "threads"])
-def test_a_command_forks_its_workers_unless_it_has_threads(state):
-    run = subprocess.run([sys.executable, "-c", FORKING, state], capture_output=True, text=True, timeout=120)
-    assert (run.stdout, run.stderr) == (f"{{({state == 'alone'}, 1)}}\n[7]\n", "")
 
 
 @pytest.mark.parametrize("unplug", ["everything", "a subfolder", "the target of a link"])

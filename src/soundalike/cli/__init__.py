@@ -11,7 +11,6 @@ import click
 from soundalike import __version__
 from soundalike.cli import commands
 from soundalike.errors import SoundalikeError, unknown
-from soundalike.parallel import own_this_process
 
 
 class Commands(click.Group):
@@ -35,9 +34,8 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of our output has gone
         except OSError as error:
-            raise click.ClickException(
-                f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            ) from None
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(cause) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -49,5 +47,4 @@ def soundalike() -> None:
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.filterwarnings("ignore", "Glyph ")  # a name in a script that the figures' font lacks
-    own_this_process()
     soundalike(prog_name="soundalike")

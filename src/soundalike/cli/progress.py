@@ -9,7 +9,8 @@ from soundalike.cli.output import duration, notice
 
 Show = Callable[[float, float], None]
 
-BAR_INTERVAL, LOG_INTERVAL = 0.1, 10.0
+BAR_INTERVAL = 0.1
+LOG_INTERVAL = 10.0
 
 
 @contextmanager
@@ -17,7 +18,8 @@ def progress_bar(title: str) -> Iterator[Show]:
     began = monotonic()
 
     def log(done: float, total: float) -> None:
-        notice(f"{title}: {done / total:.0%}, {duration((monotonic() - began) * (total - done) / done)} left")
+        seconds_left = (monotonic() - began) * (total - done) / done
+        notice(f"{title}: {done / total:.0%}, {duration(seconds_left)} left")
 
     if not sys.stderr.isatty():
         yield _at_most_every(LOG_INTERVAL, log)
@@ -25,13 +27,15 @@ def progress_bar(title: str) -> Iterator[Show]:
     from rich.console import Console
     from rich.progress import Progress
 
-    # Without a thread of its own to refresh it, as a process that has one cannot fork its workers.
-    console, columns = Console(stderr=True), Progress.get_default_columns()
-    with Progress(*columns, "left", console=console, transient=True, auto_refresh=False) as bar:
+    columns = Progress.get_default_columns()
+    # It is drawn only as work is done, so that it never writes over the answer to a question.
+    with Progress(*columns, "left", console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task(title, total=None)
-        yield _at_most_every(
-            BAR_INTERVAL, lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
-        )
+
+        def draw(done: float, total: float) -> None:
+            bar.update(task, completed=done, total=total, refresh=True)
+
+        yield _at_most_every(BAR_INTERVAL, draw)
 
 
 def _at_most_every(seconds: float, show: Show) -> Show:

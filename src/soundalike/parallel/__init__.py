@@ -1,6 +1,5 @@
 """Run one function over many inputs on all cores, with the same results for any number of them."""
 
-from soundalike.parallel.pool import own_this_process
 from soundalike.parallel.processes import in_processes, workers
 from soundalike.parallel.tasks import Progress, StoppedError, check_stop, no_progress
 from soundalike.parallel.threads import batches, cores, in_threads, one_thread
@@ -15,6 +14,5 @@ __all__ = [
     "in_threads",
     "no_progress",
     "one_thread",
-    "own_this_process",
     "workers",
 ]

@@ -12,7 +12,10 @@ from typing import Any
 from soundalike.errors import SoundalikeError, require
 from soundalike.extras import import_extra
 from soundalike.parallel.tasks import AHEAD, Outcome, Task, finished
-from soundalike.parallel.threads import stay_on_one_thread
+from soundalike.parallel.threads import one_thread
+
+RECOUNT = 2.0
+"""Seconds between counts of the workers, as a batch system adds more when nodes come free."""
 
 
 @contextmanager
@@ -48,22 +51,27 @@ def on_cluster(
 
         pool: Executor = client.get_executor(pure=False)
         running: dict[Future[Outcome], Task] = {}
-        count, counted = _threads(client), time.monotonic()
+        count = _threads(client)
+        counted_at = time.monotonic()
         while True:
             require(client.status == "running", f"{scheduler}: the scheduler has gone; run again to carry on")
-            if time.monotonic() - counted > 2:  # a batch system adds workers as nodes come free
-                count, counted = _threads(client), time.monotonic()
-            for task in islice(waiting, max(0, AHEAD * count - len(running))):
+            if time.monotonic() - counted_at > RECOUNT:
+                count = _threads(client)
+                counted_at = time.monotonic()
+            room = max(0, AHEAD * count - len(running))
+            for task in islice(waiting, room):
                 # Wrapped, because Dask would look inside a task that is a tuple or a list.
-                running[pool.submit(_on_one_thread, partial(work, task))] = task
+                future = pool.submit(_on_one_thread, partial(work, task))
+                running[future] = task
             if not running:
                 return
             for future in finished(running, stop):
                 require(not future.cancelled(), f"{scheduler}: the scheduler dropped the work; run again to carry on")
                 task = running.pop(future)
-                yield task, crashed(task) if isinstance(future.exception(), KilledWorker) else future.result()
+                has_crashed = isinstance(future.exception(), KilledWorker)
+                yield task, crashed(task) if has_crashed else future.result()
 
 
 def _on_one_thread(work: Callable[[], Outcome]) -> Outcome:
-    stay_on_one_thread()
-    return work()
+    with one_thread():
+        return work()

@@ -9,12 +9,13 @@ from typing import Any
 
 from soundalike.errors import SoundalikeError
 from soundalike.parallel.cluster import cluster_size, on_cluster
-from soundalike.parallel.pool import ctrl_c_deferred, kill, pool_of
-from soundalike.parallel.tasks import AHEAD, Outcome, Task, finished
+from soundalike.parallel.pool import ctrl_c_deferred, is_worker, pool_of
+from soundalike.parallel.tasks import AHEAD, Outcome, Task, check_stop, finished
 from soundalike.parallel.threads import cores, one_thread
 
-QUICK, BUNDLE = 0.03, 6
-"""While tasks take less than so many seconds, so many travel together."""
+QUICK = 0.03
+BUNDLE = 6
+"""While tasks take less than `QUICK` seconds, so many travel together."""
 
 ATTEMPTS = 3
 """Times that a task is run by itself before it is blamed for its worker's death."""
@@ -22,7 +23,10 @@ ATTEMPTS = 3
 
 def workers(jobs: int | None = None, scheduler: str | None = None) -> int:
     """How many tasks `in_processes` runs at once."""
-    return cores(jobs) if scheduler is None else cluster_size(scheduler)
+    if scheduler is not None:
+        return cluster_size(scheduler)
+    count = cores(jobs)
+    return 1 if is_worker() else count
 
 
 def in_processes(
@@ -38,19 +42,23 @@ def in_processes(
 
     With a `scheduler`, the work runs on that Dask cluster. The tasks of a worker that dies are run again; one that
     keeps killing its worker gets the outcome `crashed(task)`. Setting `stop` raises `StoppedError`.
+    A process that is itself a worker does the tasks in turn, as its parent has already shared out the cores.
     """
     waiting = iter(tasks)
     first = list(islice(waiting, cores(jobs)))
     waiting = chain(first, waiting)
     if not first:
         return
+    needs_workers = len(first) > 1 or stop is not None  # only work in another process can be stopped at once
     if scheduler is not None:
         yield from on_cluster(work, waiting, scheduler, stop, crashed or _give_up)
-    elif len(first) > 1 or stop is not None:  # only work in another process can be stopped at once
+    elif needs_workers and not is_worker():
         yield from _on_this_machine(work, waiting, len(first), stop, crashed or _give_up)
     else:
         with one_thread():
-            yield from ((task, work(task)) for task in waiting)
+            for task in waiting:
+                check_stop(stop)
+                yield task, work(task)
 
 
 def _give_up(task: Any) -> Any:
@@ -64,10 +72,14 @@ def _on_this_machine(
     stop: Event | None,
     crashed: Callable[[Task], Outcome],
 ) -> Iterator[tuple[Task, Outcome]]:
-    while suspects := (yield from _until_a_worker_dies(work, waiting, count, stop)):
+    while True:
+        suspects = yield from _until_a_worker_dies(work, waiting, count, stop)
+        if not suspects:
+            return
         for task in suspects:
             for _ in range(ATTEMPTS):
-                if not (yield from _until_a_worker_dies(work, iter([task]), count, stop)):
+                lost = yield from _until_a_worker_dies(work, iter([task]), count, stop)
+                if not lost:
                     break
             else:
                 yield task, crashed(task)
@@ -79,35 +91,46 @@ def _until_a_worker_dies(
     """Yield finished tasks, and return those that were lost."""
     from loky.process_executor import ShutdownExecutorError
 
-    lost = BrokenExecutor, ShutdownExecutorError  # another thread may stop the shared pool
+    pool_errors = (BrokenExecutor, ShutdownExecutorError)  # another thread may stop the shared pool
     pool = pool_of(count)
     running: dict[Future[tuple[list[Outcome], float]], list[Task]] = {}
     size = 1
     try:
         while True:
-            while len(running) < AHEAD * count and (bundle := list(islice(waiting, size))):
+            while len(running) < AHEAD * count:
+                bundle = list(islice(waiting, size))
+                if not bundle:
+                    break
                 try:
                     with ctrl_c_deferred():
                         running[pool.submit(_timed, work, bundle)] = bundle
-                except lost:
-                    kill(pool)
+                except pool_errors:
+                    pool.shutdown(kill_workers=True)
                     return list(chain(*running.values(), bundle))
             if not running:
                 return []
             for future in finished(running, stop):
-                if "un-serialize" in str(error := future.exception()) and isinstance(error, BrokenExecutor):
-                    cause = str(error.__cause__).strip('"\n').splitlines()[-1]
-                    raise SoundalikeError(f"a worker cannot load the job ({cause}); define it in a module")
-                if isinstance(error, lost):
+                error = future.exception()
+                if isinstance(error, pool_errors):
+                    _require_loadable(error)
                     return list(chain(*running.values()))
-                bundle, (outcomes, seconds) = running.pop(future), future.result()
+                bundle = running.pop(future)
+                outcomes, seconds = future.result()
                 size = BUNDLE if seconds < QUICK * len(bundle) else 1
                 yield from zip(bundle, outcomes, strict=True)
     finally:
         if running:
-            kill(pool)
+            pool.shutdown(kill_workers=True)
+
+
+def _require_loadable(error: BaseException) -> None:
+    """loky reports a task that cannot be unpickled as a broken pool. Running it again would not help."""
+    if "un-serialize" in str(error):
+        cause = str(error.__cause__).strip('"\n').splitlines()[-1]
+        raise SoundalikeError(f"a worker cannot load the job ({cause}); define it in a module")
 
 
 def _timed(work: Callable[[Task], Outcome], tasks: list[Task]) -> tuple[list[Outcome], float]:
     began = time.perf_counter()
-    return [work(task) for task in tasks], time.perf_counter() - began
+    outcomes = [work(task) for task in tasks]
+    return outcomes, time.perf_counter() - began

@@ -1,20 +1,15 @@
 """Share work among the threads of this process, and keep each product to one."""
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from soundalike.errors import require
 from soundalike.parallel.tasks import Outcome, Task
-
-# A product rounds differently when it is split over threads, so every task gets exactly one.
-ONE_THREAD = dict.fromkeys(
-    ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
 
 
 def cores(jobs: int | None = None) -> int:
@@ -27,17 +22,42 @@ def cores(jobs: int | None = None) -> int:
     return int(loky.cpu_count())
 
 
-def one_thread() -> AbstractContextManager[Any]:
-    """Compute in this process as a worker would."""
-    bytes(2**25 - 2**16)  # freeing one large block raises glibc's thresholds for handing memory back
-    limit: AbstractContextManager[Any] = threadpool_limits(1)
-    return limit
+class _BlasLimit:
+    """BLAS has one limit for the whole process. Of threads that overlap, only the last to leave may put it back."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._holders = 0
+        self._usual: dict[str, tuple[Any, int]] = {}
+
+    @contextmanager
+    def held(self, libraries: list[Any]) -> Iterator[None]:
+        with self._lock:
+            self._holders += 1
+            for library in libraries:
+                self._usual.setdefault(library.filepath, (library, library.num_threads))
+                library.set_num_threads(1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                while self._usual and not self._holders:
+                    library, threads = self._usual.popitem()[1]
+                    library.set_num_threads(threads)
 
 
-def stay_on_one_thread() -> None:
-    """For a worker that started with other settings. They are never restored, as its other threads may be at work."""
-    os.environ.update(ONE_THREAD)  # for libraries that it has yet to load
-    one_thread()
+_BLAS_LIMIT = _BlasLimit()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Compute in this process as a worker would, so that products round alike. The limits are put back afterwards."""
+    loaded = ThreadpoolController()
+    blas = loaded.select(user_api="blas")
+    openmp = loaded.select(user_api="openmp")
+    with _BLAS_LIMIT.held(blas.lib_controllers), openmp.limit(limits=1):
+        yield
 
 
 def in_threads(work: Callable[[Task], Outcome], tasks: Iterable[Task], jobs: int | None = None) -> list[Outcome]:
