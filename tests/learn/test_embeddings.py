@@ -79,7 +79,6 @@ def test_a_folder_is_indexed_by_its_absolute_path_and_content(clap, scenes, cli,
         ("Wav2Vec2", "Wav2Vec2", {"conv_dim": [8] * 7}),
         ("Hubert", "Wav2Vec2", {"conv_dim": [8] * 7}),
         ("WavLM", "Wav2Vec2", {"conv_dim": [8] * 7}),
-        ("AST", "AST", {}),
     ],
 )
 @pytest.mark.filterwarnings("ignore")
@@ -95,6 +94,52 @@ def test_other_encoders_give_the_mean_of_a_hidden_layer(name, features, options,
     (placed,) = on_device([F.embedding(model=tmp_path)], device)
     np.testing.assert_allclose(sa.extract(samples, placed, rate=16000).values, found, atol=1e-3)
     assert np.isfinite(sa.extract(samples[:5], F.embedding(model=tmp_path), rate=16000).values).all()
+
+
+def small_ast(folder, frames):
+    torch.manual_seed(0)
+    model = transformers.ASTModel(transformers.ASTConfig(max_length=frames, **SMALL)).eval()
+    extractor = transformers.ASTFeatureExtractor(max_length=frames)
+    model.save_pretrained(folder)
+    extractor.save_pretrained(folder)
+    return model, extractor
+
+
+@pytest.mark.parametrize("seconds", [0.19, 0.5, 3.0])
+@pytest.mark.filterwarnings("ignore")
+def test_ast_gives_the_mean_of_the_patches_that_hold_no_padding(tmp_path, seconds, device):
+    model, extractor = small_ast(tmp_path, 400)
+    samples = noise(seconds, rate=16000)
+    spectra = extractor(samples, sampling_rate=16000, return_tensors="pt")["input_values"]
+    # The patches that hear the padding are those to which a NaN there spreads.
+    marked = torch.where(spectra == spectra[0, -1, 0], torch.nan, spectra)
+    with torch.no_grad():
+        is_audio = model.embeddings.patch_embeddings(marked)[0, :, 0].isfinite()
+        patches = model(spectra, output_hidden_states=True).hidden_states[1][0, 2:]
+    (node,) = on_device([F.embedding(model=tmp_path)], device)
+    np.testing.assert_allclose(sa.extract(samples, node, rate=16000).values[0], patches[is_audio].mean(0), atol=1e-3)
+    assert np.isfinite(sa.extract(samples[:5], node, rate=16000).values).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_ast_made_for_short_inputs_hears_all_of_a_long_one(tmp_path):
+    small_ast(tmp_path, 100)
+    samples = np.concatenate([noise(1, rate=16000), tone(900, 1, rate=16000)])
+    whole, parts = (sa.extract(samples, F.embedding(model=tmp_path, seconds=s), rate=16000).values for s in (None, 1))
+    np.testing.assert_allclose(whole[0], parts.mean(axis=0), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "released_key", "is_kept"),
+    [
+        ("wav2vec2", "657f19699c74a6ec03a02e154119ba5e", True),
+        ("audio-spectrogram-transformer", "d1f52ab69df884c31e26994a728ce355", False),
+    ],
+)
+def test_only_the_key_of_ast_differs_from_that_of_release_0_1_0(tmp_path, kind, released_key, is_kept):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": kind, **SMALL}))
+    (tmp_path / "preprocessor_config.json").write_text('{"sampling_rate": 16000}')
+    assert (F.embedding(model=tmp_path).key == released_key) == is_kept
 
 
 def test_whisper_without_padding_equals_a_whisper_made_for_that_length(tmp_path, device):

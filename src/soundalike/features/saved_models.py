@@ -11,6 +11,7 @@ from soundalike.errors import SoundalikeError, require
 from soundalike.features.pooling import statistics
 from soundalike.features.presets import stack
 from soundalike.graph import FEATURES, Block, Node, feature
+from soundalike.io.downloads import named_by
 from soundalike.io.model_file import ModelFile
 
 
@@ -28,11 +29,10 @@ def learned(*, model: Path, seconds: float | None = None, hop: float | None = No
 
     def apply(inputs: Any) -> Array:
         estimator = saved.estimator[1:] if saved.extracts else saved.estimator
+        compute = estimator.transform if hasattr(estimator, "transform") else estimator.predict_proba
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            return np.asarray(
-                (estimator.transform if hasattr(estimator, "transform") else estimator.predict_proba)(inputs)
-            )
+            return np.asarray(compute(inputs))
 
     def describe(frames: Block) -> Array:
         return apply([frames])
@@ -46,7 +46,8 @@ def learned(*, model: Path, seconds: float | None = None, hop: float | None = No
 def saved_nodes(model: ModelFile) -> list[Node]:
     """The features that a model takes, with a warning if they are no longer computed as they were for it."""
     try:
-        nodes = [FEATURES.parse(text) for text in model.recipe]
+        with named_by(model.path):
+            nodes = [FEATURES.parse(text) for text in model.recipe]
     except SoundalikeError as error:
         raise SoundalikeError(f"{model.path}: its recipe fails: {error}") from None
     except RecursionError:

@@ -37,7 +37,8 @@ def normalise(name: str, value: object, annotation: Any) -> object:
 
 def describe(annotation: Any) -> str:
     """An annotation in words."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin in (Union, UnionType):
         return " or ".join(map(describe, arguments))
     if origin is Literal:
@@ -60,7 +61,8 @@ def digest(path: Path) -> str:
     try:
         if path.is_dir():
             files = sorted(each for each in path.iterdir() if each.is_file() and not each.name.startswith("."))
-            return hashlib.sha256(repr([(each.name, digest(each)) for each in files]).encode()).hexdigest()
+            listing = [(each.name, digest(each)) for each in files]
+            return hashlib.sha256(repr(listing).encode()).hexdigest()
         stat = path.stat()
         read = _file_digest if stat.st_size >= LARGE_FILE else _file_digest.__wrapped__
         return read(path, (stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns))
@@ -75,23 +77,13 @@ def _file_digest(path: Path, _stamp: object) -> str:
 
 
 def _convert(name: str, value: Any, annotation: Any) -> object:
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if origin in (Union, UnionType):
-        if {Path, str} <= {*arguments} and isinstance(value, str):  # a folder, or a name such as a published model's
-            return _convert(name, value, Path if os.path.isdir(value) else str)
-        misspelt = None
-        for alternative in arguments:
-            try:
-                return _convert(name, value, alternative)
-            except TypeError:
-                continue
-            except SoundalikeError as error:
-                misspelt = error
-        if misspelt:
-            raise misspelt
-    elif origin is Literal:
+        return _convert_to_one_of(name, value, arguments)
+    if origin is Literal:
         if value in arguments:
             return arguments[arguments.index(value)]
         if isinstance(value, str):
@@ -116,3 +108,17 @@ def _convert(name: str, value: Any, annotation: Any) -> object:
         if isinstance(value, bool | int | float | str | NoneType):
             return value
     raise TypeError
+
+
+def _convert_to_one_of(name: str, value: Any, alternatives: tuple[Any, ...]) -> object:
+    if {Path, str} <= {*alternatives} and isinstance(value, str):  # a folder, or a name such as a published model's
+        return _convert(name, value, Path if os.path.isdir(value) else str)
+    failure: Exception = TypeError()
+    for alternative in alternatives:
+        try:
+            return _convert(name, value, alternative)
+        except TypeError:
+            continue
+        except SoundalikeError as misspelling:
+            failure = misspelling
+    raise failure

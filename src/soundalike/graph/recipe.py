@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, update_wrapper
 from typing import Any, Generic, TypeVar, get_type_hints
@@ -15,6 +15,8 @@ from soundalike.graph.node import Node
 from soundalike.graph.options import digest, normalise, with_paths
 
 T = TypeVar("T")
+
+Options = tuple[tuple[str, Any], ...]
 
 INPUTS: dict[str, tuple[Callable[[], Node], str | None]] = {}
 """For an input parameter's name: what makes its default, and the kind of node that it needs."""
@@ -29,8 +31,11 @@ class Definition(Generic[T]):
 
     def __init__(self, function: Callable[..., T], version: int = 1) -> None:
         update_wrapper(self, function)
-        self.function, self.version, self.name = function, version, function.__name__
-        self.summary = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
+        self.function = function
+        self.version = version
+        self.name = function.__name__
+        first_paragraph = (inspect.getdoc(function) or "").partition("\n\n")[0]
+        self.summary = " ".join(first_paragraph.split())
         self.annotations = get_type_hints(function)
         self.signature = inspect.signature(function)
         parameters = self.signature.parameters.values()
@@ -43,20 +48,36 @@ class Definition(Generic[T]):
         return parameter.kind is not parameter.KEYWORD_ONLY and parameter.default is parameter.empty
 
     @property
+    def is_built_in(self) -> bool:
+        return self.function.__module__.startswith("soundalike.")
+
+    @property
+    def is_importable(self) -> bool:
+        """Whether another process can find it by its module and name."""
+        module = self.function.__module__
+        return module != "__main__" and getattr(sys.modules.get(module), self.name, None) is self
+
+    @property
     def defaults(self) -> dict[str, Any]:
         """The default of each input and option that has one."""
         inputs = {p.name: INPUTS[p.name][0]() for p in self.inputs if p.name in INPUTS}
-        return inputs | {p.name: p.default for p in self.signature.parameters.values() if p.default is not p.empty}
+        declared = {p.name: p.default for p in self.signature.parameters.values() if p.default is not p.empty}
+        return inputs | declared
 
     def __call__(self, *inputs: Any, **options: Any) -> T:
         try:
-            return self._bind(inputs, options).build()
+            nodes = self._bind_inputs(inputs, options)
+            values = self._bind_options(options)
+            contents = tuple((name, with_paths(value, digest)) for name, value in values)
+            return Call(self, nodes, values, contents).build()
         except SoundalikeError as error:
-            # What a built-in definition calls inside means nothing to the user.
-            hides = isinstance(error, _CallError) and self.function.__module__.startswith("soundalike.")
-            raise _CallError(f"{self.name}: {str(error).split(': ', 1)[1] if hides else error}") from None
+            cause = str(error)
+            if isinstance(error, _CallError) and self.is_built_in:  # what it calls inside means nothing to the user
+                cause = cause.partition(": ")[2]
+            raise _CallError(f"{self.name}: {cause}") from None
 
-    def _bind(self, given: tuple[Any, ...], options: dict[str, Any]) -> Call[T]:
+    def _bind_inputs(self, given: tuple[Any, ...], options: dict[str, Any]) -> tuple[Node, ...]:
+        """Those that are given by name are taken out of `options`."""
         inputs = []
         for position, parameter in enumerate(self.inputs):
             if parameter.kind is parameter.VAR_POSITIONAL:
@@ -65,6 +86,9 @@ class Definition(Generic[T]):
             node = given[position] if position < len(given) else options.pop(parameter.name, None)
             inputs.append(_checked_input(parameter, node))
         require(len(given) <= len(inputs), f"takes {len(inputs)} input(s); give each option by name")
+        return tuple(inputs)
+
+    def _bind_options(self, options: dict[str, Any]) -> Options:
         for name in options.keys() - self.options.keys():
             require(name not in self.signature.parameters, f"input {name} is given twice, or cannot be given by name")
             raise unknown("option", name, self.signature.parameters)
@@ -72,13 +96,12 @@ class Definition(Generic[T]):
         for name, parameter in self.options.items():
             value = options.get(name, parameter.default)
             require(value is not parameter.empty, f"option {name} is needed")
-            values.append((name, normalise(name, value, self.annotations.get(name, Any))))
-        return Call(self, tuple(inputs), tuple(values))
+            annotation = self.annotations.get(name, Any)
+            values.append((name, normalise(name, value, annotation)))
+        return tuple(values)
 
     def __reduce__(self) -> Any:
-        module = self.function.__module__
-        importable = module != "__main__" and getattr(sys.modules.get(module), self.name, None) is self
-        return self.name if importable else (Definition, (self.function, self.version))
+        return self.name if self.is_importable else (Definition, (self.function, self.version))
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.summary}>"
@@ -105,7 +128,11 @@ class Call(Generic[T]):
 
     definition: Definition[T]
     inputs: tuple[Node, ...]
-    options: tuple[tuple[str, Any], ...]
+    options: Options
+    contents: Options
+    """The options, with a digest in place of each path."""
+    inside: tuple[Definition[Any], ...] = ()
+    """What its function calls, at any depth, once it is built. These travel with it to a worker."""
 
     @cached_property
     def text(self) -> str:
@@ -115,9 +142,10 @@ class Call(Generic[T]):
     def brief(self) -> str:
         """Text for the same call that leaves out what is as by default."""
         defaults = self.definition.defaults
-        usual = self.inputs == tuple(defaults.get(parameter.name) for parameter in self.definition.inputs)
-        inputs = [] if usual else [node.call.brief for node in self.inputs if node.call]
-        return self._spell(inputs, [each for each in self.options if each not in defaults.items()])
+        usual_inputs = tuple(defaults.get(parameter.name) for parameter in self.definition.inputs)
+        inputs = [] if self.inputs == usual_inputs else [node.call.brief for node in self.inputs if node.call]
+        options = [each for each in self.options if each not in defaults.items()]
+        return self._spell(inputs, options)
 
     def _spell(self, inputs: Iterable[str], options: Iterable[tuple[str, Any]]) -> str:
         named = (f"{name}={with_paths(value, str)!r}" for name, value in options)
@@ -125,8 +153,12 @@ class Call(Generic[T]):
 
     @cached_property
     def key(self) -> str:
-        options = [(name, with_paths(value, digest)) for name, value in self.options]
-        identity = (self.definition.name, self.definition.version, [node.key for node in self.inputs], options)
+        input_keys = [node.key for node in self.inputs]
+        identity: tuple[object, ...] = (self.definition.name, self.definition.version, input_keys, list(self.contents))
+        # First versions add nothing, so a stored key holds until the values of something inside have changed.
+        raised = sorted({(each.name, each.version) for each in self.inside if each.version != 1})
+        if raised:
+            identity += (raised,)
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
 
     def build(self) -> T:
@@ -135,8 +167,8 @@ class Call(Generic[T]):
 
     @cached_property
     def _identity(self) -> tuple[object, ...]:
-        # The definition itself counts, so that one edited in a notebook is not taken for the old one.
-        return (self.definition, self.key, self.text, self.inputs)
+        # The definitions themselves count, so that one edited in a notebook is not taken for the old one.
+        return (self.definition, self.inside, self.key, self.text, self.inputs)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Call) and self._identity == other._identity
@@ -148,6 +180,25 @@ class Call(Generic[T]):
 @lru_cache(maxsize=512)
 def _build(call: Call[Any]) -> Any:
     built = call.definition.function(*call.inputs, **dict(call.options))
-    if isinstance(built, Node):
-        return replace(built, call=call, work=built.work if built.call else call)
-    return replace(built, call=call)
+    if not isinstance(built, Node):
+        return replace(built, call=call)
+    inside = dict.fromkeys(_definitions_behind(built, set(call.inputs)))
+    call = replace(call, inside=tuple(inside))
+    return replace(built, call=call, work=built.work if built.call else call)
+
+
+def _definitions_behind(node: Node, seen: set[Node]) -> Iterator[Definition[Any]]:
+    """Those that `node` is computed by, as far back as the nodes that are `seen`."""
+    if node in seen:
+        return
+    seen.add(node)
+    if node.call:
+        yield node.call.definition
+        yield from node.call.inside
+    for source in node.call.inputs if node.call else node.inputs:
+        yield from _definitions_behind(source, seen)
+
+
+def forget_plans() -> None:
+    """Have each call planned afresh, as what it calls inside may have been defined again."""
+    _build.cache_clear()

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.graph.node import Node
-from soundalike.graph.recipe import Definition
+from soundalike.graph.recipe import Definition, forget_plans
+from soundalike.io.downloads import named_by
 
 T = TypeVar("T")
 
@@ -25,20 +26,29 @@ class Registry(Mapping[str, Definition[T]]):
         self._definitions: dict[str, Definition[T]] = {}
 
     def register(self, function: Callable[..., T], version: int = 1) -> Definition[T]:
-        self._definitions[function.__name__] = Definition(function, version)
-        return self._definitions[function.__name__]
+        return self.add(Definition(function, version))
+
+    def add(self, definition: Definition[T]) -> Definition[T]:
+        if self._definitions.get(definition.name, definition) is not definition:
+            forget_plans()
+        self._definitions[definition.name] = definition
+        return definition
 
     def parse(self, text: str) -> T:
         """Build what `text` spells. It may hold registered calls and literals, and is never run."""
-        return self._call(self._tree(text.strip(), "eval").body, depth=0)
+        tree = self._tree(text.strip(), "eval")
+        return self._call(tree.body, depth=0)
 
     def parse_lines(self, text: str) -> list[T]:
-        """Build each of the calls in `text`, which start on lines of their own or follow a comma."""
+        """Build each of the calls in a file's `text`, which start on lines of their own or follow a comma."""
+        unindented = "\n".join(line.strip() for line in text.splitlines())
         built = []
-        for statement in self._tree("\n".join(line.strip() for line in text.splitlines()), "exec").body:
+        for statement in self._tree(unindented, "exec").body:
             tree = statement.value if isinstance(statement, ast.Expr) else ast.Constant(None)
+            calls = tree.elts if isinstance(tree, ast.Tuple) else [tree]
             try:
-                built += [self._call(each, 0) for each in (tree.elts if isinstance(tree, ast.Tuple) else [tree])]
+                with named_by("a recipe file"):
+                    built += [self._call(each, depth=0) for each in calls]
             except SoundalikeError as error:
                 raise SoundalikeError(f"line {statement.lineno}: {error}") from None
         return built
@@ -64,7 +74,8 @@ class Registry(Mapping[str, Definition[T]]):
         inputs = {parameter.name for parameter in self[name].inputs}
         options = {each.arg or "**": self._value(each.value, depth, each.arg in inputs) for each in call.keywords}
         require(len(options) == len(call.keywords), f"{name}: an option is given twice")
-        return self[name](*(self._value(argument, depth, bool(inputs)) for argument in call.args), **options)
+        arguments = [self._value(argument, depth, bool(inputs)) for argument in call.args]
+        return self[name](*arguments, **options)
 
     def _value(self, tree: ast.expr, depth: int, is_input: bool = False) -> object:
         if isinstance(tree, ast.Call) or (is_input and isinstance(tree, ast.Name)):

@@ -1,6 +1,7 @@
 """Pretrained audio encoders, from the Hugging Face hub or a folder that `save_pretrained` wrote."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,40 +15,71 @@ from soundalike.arrays import Array
 from soundalike.dsp.devices import to_numpy, torch_device
 from soundalike.errors import SoundalikeError, require
 from soundalike.extras import import_extra
+from soundalike.io import downloads
 
+AST = "audio-spectrogram-transformer"
 WAVEFORM_MODELS = ("wav2vec2", "hubert", "wavlm")
-MODELS = ("clap", "whisper", "audio-spectrogram-transformer", *WAVEFORM_MODELS)
+MODELS = ("clap", "whisper", AST, *WAVEFORM_MODELS)
 
 WINDOW = 10.0
 """Seconds that a model hears at once. CLAP would crop a longer input at random."""
 
 SHORTEST = 0.1
+"""Seconds to which a shorter input is padded, as a model needs a few frames."""
+
+AST_FRAME = 400
+AST_HOP = 160
+"""Samples in each frame of `ASTFeatureExtractor`, and between frames."""
+
+CONFIG = ("config.json",)
+PROCESSOR = ("preprocessor_config.json", "processor_config.json")
+WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+"""The names that each of a model's files may have. An index lists the shards of large weights."""
+
+SHAPE_SETTINGS = {"clap": ("projection_dim", None), "whisper": ("d_model", "encoder_layers")}
+"""What a type's configuration calls its width and its number of layers, where that is unusual."""
 
 
 class Encoder:
     """A model's shape, read from its small JSON files. Weights load on first use, and never with code of their own."""
 
     def __init__(self, source: str) -> None:
-        self.source, self._lock, self._device = source, Lock(), "cpu"
-        config = self._settings("config.json")
+        self.source = source
+        self._lock = Lock()
+        self._device = "cpu"
+        needs_consent = downloads.is_named_by_file() and not self._is_on_disk()
+        if needs_consent:
+            downloads.ask(source)
+        self._read_shape()
+        if needs_consent:
+            self._load()  # downloads the weights now, as the workers could not ask
+
+    def _read_shape(self) -> None:
+        config = self._settings(CONFIG)
         self.kind = str(config.get("model_type"))
-        require(self.kind in MODELS, f"{source}: is a model of type {self.kind}, not one of {', '.join(MODELS)}")
-        audio = self._settings("preprocessor_config.json", "processor_config.json")
+        require(self.kind in MODELS, f"{self.source}: is a model of type {self.kind}, not one of {', '.join(MODELS)}")
         self.reads_text = self.kind == "clap"
-        names = {"clap": ("projection_dim", ""), "whisper": ("d_model", "encoder_layers")}
-        width, layers = names.get(self.kind, ("hidden_size", "num_hidden_layers"))
+        processor = self._settings(PROCESSOR)
+        audio = processor.get("feature_extractor", processor)
+        width, layers = SHAPE_SETTINGS.get(self.kind, ("hidden_size", "num_hidden_layers"))
         try:
-            self.rate = int(audio.get("feature_extractor", audio)["sampling_rate"])
-            self.width, self.layers = int(config[width]), int(config[layers]) if layers else 0
+            self.rate = int(audio["sampling_rate"])
+            self.width = int(config[width])
+            self.layers = int(config[layers]) if layers else 0
         except (KeyError, TypeError, ValueError) as error:
-            raise SoundalikeError(f"{source}: its settings lack a number: {error}") from None
+            raise SoundalikeError(f"{self.source}: its settings lack a number: {error}") from None
 
     def embed(self, samples: Array, layer: int, device: str = "cpu") -> Array:
         """One vector for mono samples at `rate`: the mean over time, and over equal windows of a long input."""
-        samples = np.pad(samples, (0, max(0, round(SHORTEST * self.rate) - len(samples))))
-        windows = np.array_split(samples, -(-len(samples) // round(WINDOW * self.rate)))
+        lacking = max(0, round(SHORTEST * self.rate) - len(samples))
+        samples = np.pad(samples, (0, lacking))
         with self._running_on(device):
-            return np.asarray(np.mean([to_numpy(self._embed(window, layer)) for window in windows], axis=0))
+            longest = round(WINDOW * self.rate)
+            if self.kind == AST:  # it would drop the frames past its own length
+                longest = min(longest, self._model.config.max_length * AST_HOP)
+            windows = np.array_split(samples, math.ceil(len(samples) / longest))
+            vectors = [to_numpy(self._embed(window, layer)) for window in windows]
+        return np.asarray(np.mean(vectors, axis=0))
 
     def embed_text(self, text: str) -> Array:
         """A vector in the same space as those of `embed`."""
@@ -81,14 +113,23 @@ class Encoder:
         if self.kind == "whisper":
             spectra = inputs(padding="longest")["input_features"]
             return _whisper_states(model.encoder, spectra, layer)[0].mean(dim=0)
-        states = model(**inputs(), output_hidden_states=True).hidden_states
-        return states[layer][0].mean(dim=0)
+        states = model(**inputs(), output_hidden_states=True).hidden_states[layer][0]
+        if self.kind == AST:
+            states = _ast_audio_patches(model, states, len(samples))
+        return states.mean(dim=0)
 
     @cached_property
     def _model(self) -> Any:
+        return self._load()
+
+    def _load(self) -> Any:
         with self._loading() as transformers:
             model, report = transformers.AutoModel.from_pretrained(
-                self.source, trust_remote_code=False, weights_only=True, output_loading_info=True
+                self.source,
+                trust_remote_code=False,
+                weights_only=True,
+                output_loading_info=True,
+                local_files_only=self._is_on_disk(),  # or else a newer revision would be fetched unasked
             )
         # transformers fills in what is missing at random. A mask's embedding serves only in training.
         missing = sorted(name for name in report["missing_keys"] if "masked_spec_embed" not in name)
@@ -98,14 +139,17 @@ class Encoder:
     @cached_property
     def _features(self) -> Any:
         with self._loading() as transformers:
-            return transformers.AutoFeatureExtractor.from_pretrained(self.source, trust_remote_code=False)
+            return transformers.AutoFeatureExtractor.from_pretrained(
+                self.source, trust_remote_code=False, local_files_only=self._is_on_disk()
+            )
 
     @contextmanager
     def _loading(self) -> Iterator[Any]:
         import_extra("torch", "embeddings")
         transformers = import_extra("transformers", "embeddings")
         logging = transformers.utils.logging
-        verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        verbosity = logging.get_verbosity()
+        has_bars = logging.is_progress_bar_enabled()
         logging.set_verbosity_error()  # each worker would list the layers that an encoder does not need
         logging.disable_progress_bar()
         try:
@@ -117,23 +161,38 @@ class Encoder:
             if has_bars:
                 logging.enable_progress_bar()
 
-    def _settings(self, *names: str) -> dict[str, Any]:
-        path = self._find(names)
-        try:
-            return dict(json.loads(path.read_bytes()))
-        except (OSError, ValueError, TypeError) as error:
-            raise SoundalikeError(f"{path}: cannot be read: {error}") from None
+    def _settings(self, names: tuple[str, ...]) -> dict[str, Any]:
+        return _read_json(self._on_disk(names) or self._download(names))
 
-    def _find(self, names: tuple[str, ...]) -> Path:
-        if (folder := Path(self.source)).is_dir():
-            found = [folder / name for name in names if (folder / name).is_file()]
-            require(found, f"{folder}: holds no {names[0]}; save the model and its processor there")
-            return found[0]
+    def _is_on_disk(self) -> bool:
+        """Whether the model can be used without a download."""
+        if Path(self.source).is_dir():
+            return True
+        weights = self._on_disk(WEIGHTS)
+        if not (weights and self._on_disk(CONFIG) and self._on_disk(PROCESSOR)):
+            return False
+        shards = _read_json(weights).get("weight_map", {}).values() if weights.suffix == ".json" else []
+        return all((weights.parent / shard).is_file() for shard in shards)
+
+    def _on_disk(self, names: tuple[str, ...]) -> Path | None:
+        """The first of these files that is in the model's folder, or in Hugging Face's cache."""
+        folder = Path(self.source)
+        if folder.is_dir():
+            return next((folder / name for name in names if (folder / name).is_file()), None)
         require(not folder.is_absolute() and not self.source.startswith((".", "~")), f"{folder}: no such folder")
-        hub, failures = import_extra("huggingface_hub", "embeddings"), []
+        hub = import_extra("huggingface_hub", "embeddings")
+        try:
+            cached = [hub.try_to_load_from_cache(self.source, name) for name in names]
+        except ValueError:
+            raise SoundalikeError(f"{self.source!r} is neither a folder nor a Hugging Face name") from None
+        return next((Path(each) for each in cached if isinstance(each, str)), None)
+
+    def _download(self, names: tuple[str, ...]) -> Path:
+        folder = Path(self.source)
+        require(not folder.is_dir(), f"{folder}: holds no {names[0]}; save the model and its processor there")
+        hub = import_extra("huggingface_hub", "embeddings")
+        failures = []
         for name in names:
-            if isinstance(cached := hub.try_to_load_from_cache(self.source, name), str):
-                return Path(cached)
             try:
                 return Path(hub.hf_hub_download(self.source, name))
             except Exception as error:
@@ -141,18 +200,42 @@ class Encoder:
         raise SoundalikeError(f"{self.source}: is no folder, and cannot be downloaded from Hugging Face: {failures[0]}")
 
 
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise SoundalikeError(f"{path}: cannot be read: {error}") from None
+
+
+def _ast_audio_patches(model: Any, states: Any, samples: int) -> Any:
+    """AST pads every input to one length. Of its states, (tokens, width), those of the patches that hold only audio."""
+    config = model.config
+    frames = 1 + (samples - AST_FRAME) // AST_HOP
+    columns = max(1, 1 + (frames - config.patch_size) // config.time_stride)
+    rows = 1 + (config.num_mel_bins - config.patch_size) // config.frequency_stride
+    patches = states[2:]  # the class and distillation tokens come first
+    grid = patches.reshape(rows, -1, config.hidden_size)
+    return grid[:, :columns].flatten(0, 1)
+
+
 def _whisper_states(encoder: Any, spectra: Any, layer: int) -> Any:
     """Whisper insists on 30 s. Showing it fewer positions and layers spares the padding, which is most of the work."""
     torch = import_extra("torch", "embeddings")
     count = spectra.shape[-1] // 2
-    whole = encoder.embed_positions, encoder.config.max_source_positions, encoder.layers, encoder.layer_norm
-    encoder.embed_positions = torch.nn.Embedding.from_pretrained(whole[0].weight[:count])
-    encoder.config.max_source_positions, encoder.layers = count, whole[2][:layer]
-    encoder.layer_norm = whole[3] if layer == len(whole[2]) else torch.nn.Identity()
+    positions = encoder.embed_positions
+    layers = encoder.layers
+    final_norm = encoder.layer_norm
+    encoder.embed_positions = torch.nn.Embedding.from_pretrained(positions.weight[:count])
+    encoder.config.max_source_positions = count
+    encoder.layers = layers[:layer]
+    encoder.layer_norm = final_norm if layer == len(layers) else torch.nn.Identity()
     try:
         return encoder(spectra[..., : 2 * count]).last_hidden_state
     finally:
-        encoder.embed_positions, encoder.config.max_source_positions, encoder.layers, encoder.layer_norm = whole
+        encoder.embed_positions = positions
+        encoder.config.max_source_positions = positions.num_embeddings
+        encoder.layers = layers
+        encoder.layer_norm = final_norm
 
 
 def _first_line(error: Exception) -> str:

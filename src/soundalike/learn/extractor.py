@@ -3,9 +3,9 @@
 import os
 from collections import OrderedDict
 from collections.abc import Hashable, Iterable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from threading import Lock
 from typing import Any, Self
 
@@ -17,11 +17,16 @@ from soundalike.errors import SoundalikeError, require
 from soundalike.features.extraction import Recipes, as_nodes, opened
 from soundalike.features.saved_models import joined, one_row
 from soundalike.graph import Node
+from soundalike.graph.feature import pack_custom_features, unpack_custom_features
 from soundalike.graph.run import run_whole
 from soundalike.io.audio import Clip
+from soundalike.io.downloads import named_by
 from soundalike.parallel import Progress, in_processes, no_progress
 
 CACHE_BYTES = 2**30
+
+KEY_BYTES = 500
+"""About the room that an entry takes besides its rows."""
 
 
 class _Cache:
@@ -29,7 +34,8 @@ class _Cache:
 
     def __init__(self) -> None:
         self.rows: OrderedDict[Hashable, Array] = OrderedDict()
-        self.size, self.lock = 0, Lock()
+        self.size = 0
+        self.lock = Lock()
 
     def get(self, key: Hashable) -> Array | None:
         with self.lock:
@@ -39,10 +45,12 @@ class _Cache:
 
     def put(self, key: Hashable, rows: Array) -> None:
         with self.lock:
-            self.size += 0 if key in self.rows else rows.nbytes + 500  # a key takes room too
+            if key not in self.rows:
+                self.size += rows.nbytes + KEY_BYTES
             self.rows[key] = rows
             while self.size > CACHE_BYTES:
-                self.size -= self.rows.popitem(last=False)[1].nbytes + 500
+                _, oldest = self.rows.popitem(last=False)
+                self.size -= oldest.nbytes + KEY_BYTES
 
 
 _CACHE = _Cache()
@@ -56,7 +64,9 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(self, recipe: Recipes = "mfcc()", *, frames: bool = False, jobs: int | None = None) -> None:
-        self.recipe, self.frames, self.jobs = recipe, frames, jobs
+        self.recipe = recipe
+        self.frames = frames
+        self.jobs = jobs
 
     @property
     def nodes(self) -> list[Node]:
@@ -67,8 +77,10 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def groups(self) -> list[str]:
         """For each column, the feature that it comes from."""
-        named = zip(as_nodes(self.recipe), self.nodes, strict=True)
-        return [given.call.brief for given, node in named for _ in node.columns if given.call]
+        groups = []
+        for given, node in zip(as_nodes(self.recipe), self.nodes, strict=True):
+            groups += [given.call.brief if given.call else given.name] * len(node.columns)
+        return groups
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         return np.array(joined(self.nodes).columns, dtype=object)
@@ -79,23 +91,54 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Iterable[str | os.PathLike[str] | Clip], progress: Progress = no_progress) -> Array:
         """(clips, columns) in float32 or, with `frames`, an array that holds an array for each clip."""
-        nodes, clips = self.fit().nodes, as_clips(X)
-        keys = {clip: list(product([stamp(clip)], (node.key for node in nodes))) for clip in clips}
-        found = {clip: [_CACHE.get(key) for key in keys[clip]] for clip in keys}
-        lacking = [(clip, tuple(i for i, rows in enumerate(found[clip]) if rows is None)) for clip in found]
-        due = [task for task in lacking if task[1]]
-        for done, ((clip, positions), computed) in enumerate(in_processes(partial(_compute, nodes), due, self.jobs)):
-            for position, rows in zip(positions, computed, strict=True):
-                found[clip][position] = rows
-                _CACHE.put(keys[clip][position], rows)
-            progress(done + 1, len(due))
-        values = (_side_by_side(found[clip]) for clip in clips)
+        clips = as_clips(X)
+        features = _features(self.fit().nodes, clips, self.jobs, progress)
+        values = (_side_by_side(features[clip]) for clip in clips)
         return np.fromiter(values, dtype=object) if self.frames else np.concatenate(list(values))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array, tags.requires_fit = True, False, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.requires_fit = False
         return tags
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # A grid search sets the recipe only in its worker, so any of the user's features may be named there.
+        return _unpickled, (type(self), self.__getstate__(), pack_custom_features())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Only a model file comes this way. Its recipe need not be the one that its manifest shows."""
+        super().__setstate__(state)
+        with named_by("a saved model"):
+            as_nodes(self.recipe)
+
+
+def _unpickled(kind: type[Extractor], state: dict[str, Any], custom_features: list[bytes]) -> Extractor:
+    unpack_custom_features(custom_features)
+    extractor = object.__new__(kind)
+    BaseEstimator.__setstate__(extractor, state)
+    return extractor
+
+
+def _features(nodes: list[Node], clips: list[Clip], jobs: int | None, progress: Progress) -> dict[Clip, list[Any]]:
+    """Each clip's rows of each node, from the cache or else computed."""
+    stamps = {clip: stamp(clip) for clip in clips}
+    found = {}
+    due = []
+    for clip in stamps:
+        found[clip] = [_CACHE.get((stamps[clip], node.key)) for node in nodes]
+        lacking = tuple(position for position, rows in enumerate(found[clip]) if rows is None)
+        if lacking:
+            due.append((clip, lacking))
+    with closing(in_processes(partial(_compute, nodes), due, jobs)) as outcomes:
+        for done, (task, computed) in enumerate(outcomes, start=1):
+            clip, positions = task
+            for position, rows in zip(positions, computed, strict=True):
+                found[clip][position] = rows
+                _CACHE.put((stamps[clip], nodes[position].key), rows)
+            progress(done, len(due))
+    return found
 
 
 def as_clips(sources: Iterable[Any]) -> list[Clip]:
