@@ -21,10 +21,14 @@ def _band(_context: click.Context, _option: click.Parameter, text: str | None) -
     found = re.fullmatch(rf"{_NUMBER}(k?)(?:hz)?\s*[-:,]{_NUMBER}(k?)(?:hz)?\s*", text.lower())
     if not found:
         raise click.BadParameter(f"{text!r} is not a band in Hz, such as 200-8000 or 2k-8k")
-    low, high = (float(found[at]) * (1000 if found[at + 1] else 1) for at in (1, 3))
-    if found[4] and not found[2] and low < float(found[3]):  # 2-8k, as people write it
-        low *= 1000
-    return low, high
+    low, low_prefix, high, high_prefix = found.groups()
+    if high_prefix and float(low) < float(high):  # 2-8k, as people write it
+        low_prefix = high_prefix
+    return _hertz(low, low_prefix), _hertz(high, high_prefix)
+
+
+def _hertz(number: str, prefix: str) -> float:
+    return float(number) * (1000 if prefix else 1)
 
 
 def _seconds(text: str) -> float:
@@ -50,4 +54,7 @@ def clip(text: str) -> "Clip":
     from soundalike.io.audio import Clip
 
     found = re.fullmatch(rf"(.+)@{_TIME}-{_TIME}", text)
-    return Clip(found[1], _seconds(found[2]), _seconds(found[3])) if found and not os.path.exists(text) else Clip(text)
+    if not found or os.path.exists(text):
+        return Clip(text)
+    file, first, last = found.groups()
+    return Clip(file, _seconds(first), _seconds(last))

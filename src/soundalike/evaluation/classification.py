@@ -21,8 +21,10 @@ class ClassScores:
     @classmethod
     def of(cls, right: float, claimed: float, true: float) -> Self:
         """From counts. A share of nothing is 0."""
-        right, claimed, true = int(right), int(claimed), int(true)
-        return cls(right / max(claimed, 1), right / max(true, 1), 2 * right / max(claimed + true, 1), true)
+        precision = right / max(claimed, 1)
+        recall = right / max(true, 1)
+        f1 = 2 * right / max(claimed + true, 1)
+        return cls(float(precision), float(recall), float(f1), int(true))
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,13 @@ def classification_scores(
     require(0 < len(truth) == len(predicted) == len(probabilities), "give a prediction for each of some true labels")
     labels = sorted({*truth, *filter(None, predicted)})
     position: dict[str | None, int] = {label: at for at, label in enumerate([*labels, None])}
-    true, given = np.array([position[each] for each in truth]), np.array([position[each] for each in predicted])
+    true = np.array([position[each] for each in truth])
+    given = np.array([position[each] for each in predicted])
     counts = np.zeros((len(labels), len(labels) + 1), int)
     np.add.at(counts, (true, given), 1)
-    classes = {
-        label: ClassScores.of(counts[at, at], counts[:, at].sum(), counts[at].sum()) for at, label in enumerate(labels)
-    }
+    classes = {}
+    for at, label in enumerate(labels):
+        classes[label] = ClassScores.of(right=counts[at, at], claimed=counts[:, at].sum(), true=counts[at].sum())
     return ClassificationScores(
         examples=len(truth),
         accuracy=float(np.mean(true == given)),
@@ -68,4 +71,5 @@ def classification_scores(
 def calibration_error(probabilities: Array, is_right: Array) -> float:
     """Expected calibration error, in ten equal bins."""
     bins = np.minimum(probabilities * 10, 9).astype(int)
-    return float(np.abs(np.bincount(bins, probabilities - is_right)).sum() / len(bins))
+    gaps = np.bincount(bins, weights=probabilities - is_right)
+    return float(np.abs(gaps).sum() / len(bins))

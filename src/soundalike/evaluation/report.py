@@ -36,18 +36,22 @@ def section(heading: str, text: str = "") -> str:
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     """A table whose first row is its header."""
+    header = _row("th", rows[0])
+    body = "".join(_row("td", row) for row in rows[1:])
+    return f"<table>{header}{body}</table>"
 
-    def line(tag: str, cells: Sequence[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-    return f"<table>{line('th', rows[0])}{''.join(line('td', row) for row in rows[1:])}</table>"
+def _row(tag: str, texts: Sequence[str]) -> str:
+    cells = "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+    return f"<tr>{cells}</tr>"
 
 
 @matplotlib.rc_context(PLAIN_TEXT)
 def picture(figure: Figure, description: str) -> str:
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=110)
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
+    encoded = base64.b64encode(png.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/png;base64,{encoded}">'
 
 
 @matplotlib.rc_context(PLAIN_TEXT)
@@ -56,7 +60,8 @@ def class_scores_figure(methods: Mapping[str, Mapping[str, Scores]]) -> Figure:
     labels = list(next(iter(methods.values())))
     figure = Figure((9, 1.6 + len(labels) * (0.16 * len(methods) + 0.14)), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
-    height, middle = 0.8 / len(methods), np.arange(len(labels))
+    height = 0.8 / len(methods)
+    middle = np.arange(len(labels))
     for axes, score, title in zip(panels, ("p_at_5", "map"), ("Precision at 5", "Mean average precision"), strict=True):
         for position, (name, classes) in enumerate(methods.items()):
             y = middle - 0.4 + (position + 0.5) * height

@@ -48,11 +48,17 @@ class GroundTruth:
         scores = np.full((len(self.labels), 2), np.nan)
         for query, row in enumerate(rows):
             if self.is_query[query]:
-                candidates = self._shuffled[self.groups[self._shuffled] != self.groups[query]]
-                right = self.labels[candidates[np.argsort(row[candidates])]] == self.labels[query]
-                ranks = np.flatnonzero(right) + 1
-                scores[query] = right[:TOP].mean(), np.mean(np.arange(1, len(ranks) + 1) / ranks)
+                scores[query] = self._score_query(query, row)
         return scores
+
+    def _score_query(self, query: int, distances: Array) -> tuple[float, float]:
+        is_candidate = self.groups[self._shuffled] != self.groups[query]
+        candidates = self._shuffled[is_candidate]
+        ranked = candidates[np.argsort(distances[candidates])]
+        is_right = self.labels[ranked] == self.labels[query]
+        ranks = np.flatnonzero(is_right) + 1
+        precisions = np.arange(1, len(ranks) + 1) / ranks
+        return is_right[:TOP].mean(), precisions.mean()
 
     def summarise(self, scores: Array, label: str | None = None) -> Scores:
         """Average what `score` gave, over all queries or those of one label."""
@@ -71,9 +77,8 @@ class GroundTruth:
         )
 
     def by_class(self, scores: Array) -> dict[str, Scores]:
-        return {
-            str(label): self.summarise(scores, label) for label in self.classes[np.unique(self.labels[self.is_query])]
-        }
+        queried = self.classes[np.unique(self.labels[self.is_query])]
+        return {str(label): self.summarise(scores, label) for label in queried}
 
 
 def _chance(relevant: Array, candidates: Array) -> tuple[float, float]:
@@ -85,12 +90,14 @@ def _chance(relevant: Array, candidates: Array) -> tuple[float, float]:
 
 
 def _bootstrap(scores: Array, groups: Array) -> Array:
+    """The bounds of each score's 95% interval, by the percentile bootstrap over groups."""
     _, group = np.unique(groups, return_inverse=True)
-    totals = np.column_stack([np.bincount(group, column) for column in (*scores.T, np.ones(len(scores)))])
+    sizes = np.bincount(group)
+    totals = [np.bincount(group, column) for column in scores.T]
     random = np.random.default_rng(0)
-    count, sums = len(totals), []
-    for some in batches(RESAMPLES, 2**16 // count):
-        picks = random.integers(count, size=(some.stop - some.start, count))
-        sums.append(np.column_stack([column.take(picks).sum(axis=1) for column in totals.T]))
-    draws = np.concatenate(sums)
-    return np.percentile(draws[:, :2] / draws[:, 2:], [2.5, 97.5], axis=0)
+    means = []
+    for some in batches(RESAMPLES, 2**16 // len(sizes)):
+        picks = random.integers(len(sizes), size=(some.stop - some.start, len(sizes)))
+        sums = np.column_stack([each[picks].sum(axis=1) for each in totals])
+        means.append(sums / sizes[picks].sum(axis=1, keepdims=True))
+    return np.percentile(np.concatenate(means), [2.5, 97.5], axis=0)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -43,22 +44,30 @@ def given_splits(labels: Sequence[Label], groups: Array) -> Splits | None:
         other = min(filter(None, named - SPLITS), default=None)
         require(not other, f"the split {other!r} is none of train, validation and test")
         test = np.array([label.split in tested for label in labels])
-        (pair,), notices = _kept_apart([test], groups)
-        return Splits("the given test set", [pair], pair[0], notices)
+        pairs, notices = _kept_apart([test], groups)
+        train, _ = pairs[0]
+        return Splits("the given test set", pairs, train, notices)
     folds = {label.fold for label in labels}
     if len(folds - {None}) < 2:
         return None
     for label in labels:
         require(label.fold is not None, f"{label.file} has no fold, though others have")
-    tests = [np.array([label.fold == fold for label in labels]) for fold in sorted(folds, key=str)]
+    fold_of = np.array([label.fold for label in labels])
+    tests = [fold_of == fold for fold in sorted(folds, key=str)]
     pairs, notices = _kept_apart(tests, groups)
     return Splits(f"{len(folds)} given folds", pairs, np.ones(len(labels), bool), notices)
 
 
+def _training_for(test: Array, groups: Array) -> Array:
+    """Which examples share no group with a tested one."""
+    return ~np.isin(groups, groups[test])
+
+
 def _kept_apart(tests: list[Array], groups: Array) -> tuple[list[tuple[Array, Array]], list[str]]:
-    pairs = [(~np.isin(groups, groups[test]), test) for test in tests]
+    pairs = [(_training_for(test, groups), test) for test in tests]
     require(all(train.any() for train, _ in pairs), "every group is in the test set, so nothing is left to train on")
-    count = len({group for train, test in pairs for group in groups[~train & ~test]})
+    left_out = np.concatenate([groups[~train & ~test] for train, test in pairs])
+    count = len(np.unique(left_out))
     notice = f"The given split cuts through {counted(count, 'group')}. None was trained on while a part was tested."
     return pairs, [notice] if count else []
 
@@ -67,17 +76,22 @@ def grouped_folds(names: Sequence[str], groups: Array, folds: int = FOLDS) -> Sp
     """Up to `folds` folds of whole groups, with the classes spread evenly. A class with one group is not tested."""
     from sklearn.model_selection import StratifiedGroupKFold
 
-    truth, everything = numbered(names), np.ones(len(names), bool)
-    spread = np.bincount(np.unique([truth, groups], axis=1)[0])
-    testable = np.flatnonzero(spread[truth] > 1)
-    if (spread > 1).sum() < 2:
+    truth = numbered(names)
+    everything = np.ones(len(names), bool)
+    classes_and_groups = np.unique([truth, groups], axis=1)
+    group_counts = np.bincount(classes_and_groups[0])
+    if (group_counts > 1).sum() < 2:
         return Splits("", [], everything, ["Not tested: that needs two classes with examples in two groups each."])
-    lone = sorted({name for name, count in zip(names, spread[truth], strict=True) if count == 1})
+    is_testable = group_counts[truth] > 1
+    testable = np.flatnonzero(is_testable)
+    lone = sorted(set(compress(names, ~is_testable)))
     notices = [f"Learnt but not tested, as each has one example or one group: {', '.join(lone)}."] if lone else []
-    splitter, pairs = StratifiedGroupKFold(min(folds, spread.max()), shuffle=True, random_state=0), []
+    splitter = StratifiedGroupKFold(min(folds, group_counts.max()), shuffle=True, random_state=0)
+    pairs = []
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         for _, chosen in splitter.split(testable, truth[testable], groups[testable]):
             test = np.isin(np.arange(len(names)), testable[chosen])
-            pairs += [(~np.isin(groups, groups[test]), test)] if test.any() else []
+            if test.any():
+                pairs.append((_training_for(test, groups), test))
     return Splits(f"{len(pairs)} folds of whole groups", pairs, everything, notices)

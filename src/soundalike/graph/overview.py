@@ -1,5 +1,6 @@
 """A feature's rows, reduced as they arrive to no more than a picture can show."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -16,10 +17,15 @@ class Overview:
     """The lowest and highest value of each column in bins of `factor` rows, so that no short event is lost."""
 
     def __init__(self, node: Node, start: float = 0.0) -> None:
-        self.node, self.start = node, start
-        self.rows, self.factor = 0, 1
-        shape = (2 * int(np.clip(VALUES // len(node.columns), 2, BINS) // 2), len(node.columns))
-        self._low, self._high = np.full(shape, np.inf, np.float32), np.full(shape, -np.inf, np.float32)
+        self.node = node
+        self.start = start
+        self.rows = 0
+        self.factor = 1
+        width = len(node.columns)
+        bins = int(np.clip(VALUES // width, 2, BINS))
+        bins -= bins % 2  # they are merged in pairs
+        self._low = np.full((bins, width), np.inf, np.float32)
+        self._high = np.full((bins, width), -np.inf, np.float32)
 
     def add(self, block: Block) -> None:
         if not len(block):
@@ -42,7 +48,7 @@ class Overview:
 
     @property
     def low(self) -> Array:
-        return self._low[: -(-self.rows // self.factor)]
+        return self._low[: math.ceil(self.rows / self.factor)]
 
     @property
     def high(self) -> Array:
@@ -55,16 +61,17 @@ class Overview:
         clock = self.node.clock
         if clock.period is None:
             return np.asarray(rows - 0.5)
-        return np.asarray(
-            self.start + (rows - (0 if _is_pooled(self.node) else 0.5)) * float(clock.period / clock.rows)
-        )
+        offset = 0 if _is_pooled(self.node) else 0.5
+        row_seconds = float(clock.period / clock.rows)
+        return np.asarray(self.start + (rows - offset) * row_seconds)
 
 
 def in_runs(extreme: np.ufunc, rows: Array, length: int, begun: int = 0) -> Array:
     """The `extreme` of each run of `length` rows, the first of which lacks `begun`. `reduceat` is ten times slower."""
     head = min(-begun % length, len(rows))
     tail = len(rows) - (len(rows) - head) % length
-    runs = rows[None, :head], rows[head:tail].reshape(-1, length, rows.shape[1]), rows[None, tail:]
+    whole_runs = rows[head:tail].reshape(-1, length, rows.shape[1])
+    runs = [rows[None, :head], whole_runs, rows[None, tail:]]
     return np.concatenate([extreme.reduce(each, axis=1) for each in runs if each.size])
 
 

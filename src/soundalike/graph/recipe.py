@@ -143,7 +143,9 @@ class Call(Generic[T]):
         """Text for the same call that leaves out what is as by default."""
         defaults = self.definition.defaults
         usual_inputs = tuple(defaults.get(parameter.name) for parameter in self.definition.inputs)
-        inputs = [] if self.inputs == usual_inputs else [node.call.brief for node in self.inputs if node.call]
+        inputs = []
+        if self.inputs != usual_inputs:
+            inputs = [node.call.brief for node in self.inputs if node.call]
         options = [each for each in self.options if each not in defaults.items()]
         return self._spell(inputs, options)
 
@@ -192,10 +194,12 @@ def _definitions_behind(node: Node, seen: set[Node]) -> Iterator[Definition[Any]
     if node in seen:
         return
     seen.add(node)
-    if node.call:
+    sources = node.inputs
+    if isinstance(node.call, Call):
         yield node.call.definition
         yield from node.call.inside
-    for source in node.call.inputs if node.call else node.inputs:
+        sources = node.call.inputs
+    for source in sources:
         yield from _definitions_behind(source, seen)
 
 

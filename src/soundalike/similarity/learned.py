@@ -45,7 +45,8 @@ class CentredSpace(CosineSpace):
 
     def __init__(self, signatures: Array, recordings: Array) -> None:
         # One more segment at the origin keeps the only segment of a collection from being its own centre.
-        self.centre = (signatures[:, 0].sum(axis=0, dtype=np.float64) / (len(signatures) + 1)).astype(np.float32)
+        total = signatures[:, 0].sum(axis=0, dtype=np.float64)
+        self.centre = (total / (len(signatures) + 1)).astype(np.float32)
         super().__init__(signatures, recordings)
 
     def sketch(self, signatures: Array) -> Array:

@@ -40,7 +40,8 @@ def describe_features(names: Iterable[str] = ()) -> list[Description]:
 
 
 def _description(definition: Definition[Node]) -> Description:
-    defaults, parameters = definition.defaults, []
+    defaults = definition.defaults
+    parameters = []
     for name, parameter in definition.signature.parameters.items():
         if name in definition.options:
             takes = describe(definition.annotations.get(name, Any))

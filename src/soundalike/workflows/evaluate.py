@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -42,28 +42,22 @@ class Evaluation:
 
     def table(self) -> list[list[str]]:
         """Both scores with their intervals, a header and then a row for each method and for chance."""
-        rows = [
-            [
-                each.method,
-                _with_interval(each.p_at_5, each.p_at_5_interval),
-                _with_interval(each.map, each.map_interval),
-            ]
-            for each in self.scores
-        ]
+        rows = []
+        for each in self.scores:
+            p_at_5 = _with_interval(each.p_at_5, each.p_at_5_interval)
+            average_precision = _with_interval(each.map, each.map_interval)
+            rows.append([each.method, p_at_5, average_precision])
         chance = ["chance", f"{self.scores[0].chance_p_at_5:.3f}", f"{self.scores[0].chance_map:.3f}"]
         return [["method", "precision at 5 (95% interval)", "MAP (95% interval)"], *rows, chance]
 
     def class_table(self) -> list[list[str]]:
         """Precision at 5 / MAP, a header and then a row for each class."""
-        rows = [
-            [
-                label,
-                str(first.queries),
-                *(f"{each.classes[label].p_at_5:.2f} / {each.classes[label].map:.2f}" for each in self.scores),
-                f"{first.chance_p_at_5:.2f} / {first.chance_map:.2f}",
-            ]
-            for label, first in self.scores[0].classes.items()
-        ]
+        rows = []
+        for label, first in self.scores[0].classes.items():
+            by_method = [each.classes[label] for each in self.scores]
+            cells = [f"{each.p_at_5:.2f} / {each.map:.2f}" for each in by_method]
+            chance = f"{first.chance_p_at_5:.2f} / {first.chance_map:.2f}"
+            rows.append([label, str(first.queries), *cells, chance])
         return [["class", "queries", *(each.method for each in self.scores), "chance"], *rows]
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
@@ -107,7 +101,7 @@ def evaluate(
     asked = [methods] if isinstance(methods, Method | str) else methods or DEFAULT_METHODS[:1]
     trials = {str(each): _seeded(as_method(each), seeds) for each in asked}
     with Index(folder, index) as source:
-        nodes = on_device([method.signature for runs in trials.values() for method in runs], device)
+        nodes = on_device([method.signature for method in chain(*trials.values())], device)
         corpus = load_corpus(
             source,
             labels,
@@ -119,15 +113,19 @@ def evaluate(
             recording=recording,
             from_index=from_index,
         )
-    truth, results = corpus.truth, []
-    for name, runs in trials.items():
-        each_run = [truth.score(Collection.of(corpus.analyses, run.signature).file_distances(run)) for run in runs]
-        scores = np.mean(each_run, axis=0)
-        overall = vars(truth.summarise(scores))
-        results.append(
-            MethodScores(**overall, method=name, recipe=repr(runs[0]), seeds=len(runs), classes=truth.by_class(scores))
-        )
-    return Evaluation(results, corpus, [runs[0] for runs in trials.values()])
+    scores = [_method_scores(name, runs, corpus) for name, runs in trials.items()]
+    return Evaluation(scores, corpus, [runs[0] for runs in trials.values()])
+
+
+def _method_scores(name: str, runs: list[Method], corpus: Corpus) -> MethodScores:
+    each_run = []
+    for run in runs:
+        distances = Collection.of(corpus.analyses, run.signature).file_distances(run)
+        each_run.append(corpus.truth.score(distances))
+    scores = np.mean(each_run, axis=0)
+    overall = corpus.truth.summarise(scores)
+    classes = corpus.truth.by_class(scores)
+    return MethodScores(**vars(overall), method=name, recipe=repr(runs[0]), seeds=len(runs), classes=classes)
 
 
 def _seeded(method: Method, count: int) -> list[Method]:

@@ -36,7 +36,8 @@ class Setting(NamedTuple):
     description: str = "cepstra"
 
     def __str__(self) -> str:
-        return f"nmf({', '.join(f'{name}={value!r}' for name, value in self._asdict().items())})"
+        options = [f"{name}={value!r}" for name, value in self._asdict().items()]
+        return f"nmf({', '.join(options)})"
 
 
 class Outcome(NamedTuple):
@@ -46,6 +47,16 @@ class Outcome(NamedTuple):
     map: float
     p_at_5_spread: float
     map_spread: float
+
+    @classmethod
+    def of(cls, trials: list[Block]) -> "Outcome":
+        """From each trial's precision at 5 and MAP."""
+        means = np.mean(trials, axis=0).tolist()
+        spreads = np.std(trials, axis=0).tolist()
+        return cls(*means, *spreads)
+
+    def cells(self) -> list[str]:
+        return [f"{self.p_at_5:.3f} ± {self.p_at_5_spread:.3f}", f"{self.map:.3f} ± {self.map_spread:.3f}"]
 
 
 RAW_SPECTRA = Setting(50, 0.99, 10, 50, "spectra")
@@ -66,17 +77,12 @@ class Experiment:
 
     def table(self) -> list[list[str]]:
         """The paper's Table 1 and its ablation: a header, then a row for each method."""
-        rows = {"bag of frames": self.bag_of_frames}
-        for each in [*map(self.best, RANKS), RAW_SPECTRA._replace(description="cepstra"), RAW_SPECTRA]:
+        rows = [["method (sparsity 0.99)", "precision at 5", "MAP"], ["bag of frames", *self.bag_of_frames.cells()]]
+        shown = [*map(self.best, RANKS), RAW_SPECTRA._replace(description="cepstra"), RAW_SPECTRA]
+        for each in dict.fromkeys(shown):
             name = f"NMF rank {each.rank}, {each.iterations} iterations, {each.keep} atoms as {each.description}"
-            rows[name] = self.grid[each]
-        return [
-            ["method (sparsity 0.99)", "precision at 5", "MAP"],
-            *(
-                [name, f"{each.p_at_5:.3f} ± {each.p_at_5_spread:.3f}", f"{each.map:.3f} ± {each.map_spread:.3f}"]
-                for name, each in rows.items()
-            ),
-        ]
+            rows.append([name, *self.grid[each].cells()])
+        return rows
 
 
 @Definition
@@ -111,12 +117,10 @@ def run_experiment(
         with Index(folder) as index:
             corpus = load_corpus(index, labels, nodes, jobs, overall)
         for setting, method, collection in _points(corpus, grid, others):
-            scores[setting].append(np.nanmean(corpus.truth.score(collection.file_distances(method)), axis=0))
-    outcomes = {
-        setting: Outcome(*np.mean(runs, axis=0).tolist(), *np.std(runs, axis=0).tolist())
-        for setting, runs in scores.items()
-    }
-    return Experiment({setting: each for setting, each in outcomes.items() if setting}, outcomes[None], trials, corpus)
+            by_query = corpus.truth.score(collection.file_distances(method))
+            scores[setting].append(np.nanmean(by_query, axis=0))
+    outcomes = {setting: Outcome.of(runs) for setting, runs in scores.items() if setting}
+    return Experiment(outcomes, Outcome.of(scores[None]), trials, corpus)
 
 
 def _points(
@@ -124,8 +128,10 @@ def _points(
 ) -> Iterator[tuple[Setting | None, Method, Collection]]:
     for (rank, sparsity), node in grid.items():
         collection = Collection.of(corpus.analyses, node)
-        for (stage, iterations), keep in product(enumerate(ITERATIONS), KEEPS[: KEEPS.index(rank) + 1]):
-            kept = replace(collection, signatures=collection.signatures[:, stage * rank : stage * rank + keep])
+        keeps = [keep for keep in KEEPS if keep <= rank]
+        for iterations, keep in product(ITERATIONS, keeps):
+            first = ITERATIONS.index(iterations) * rank
+            kept = replace(collection, signatures=collection.signatures[:, first : first + keep])
             yield Setting(rank, sparsity, iterations, keep), as_method("nmf"), kept
     for setting, method in others.items():
         yield setting, method, Collection.of(corpus.analyses, method.signature)

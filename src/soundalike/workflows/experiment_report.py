@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from soundalike.evaluation import report
 from soundalike.wording import counted
-from soundalike.workflows.experiment import ITERATIONS, KEEPS, RANKS, SPARSITIES, Experiment, Setting
+from soundalike.workflows.experiment import ITERATIONS, KEEPS, RANKS, SPARSITIES, Experiment, Outcome, Setting
 
 PANELS = {
     "sparsity": (SPARSITIES, "Figure 2: sparsity\n(10 iterations, all atoms)"),
@@ -21,20 +21,29 @@ def figures(experiment: Experiment) -> Figure:
     figure = Figure((10, 6), layout="constrained")
     rows = figure.subplots(2, len(PANELS), sharex="col", sharey="row")
     for row, score, name in zip(rows, ("p_at_5", "map"), ("precision at 5", "MAP"), strict=True):
-        for axes, (option, (values, _)) in zip(row, PANELS.items(), strict=True):
+        for axes, option in zip(row, PANELS, strict=True):
             for rank in RANKS:
-                settings = {x: Setting(rank, 0.99, 10, rank)._replace(**{option: x}) for x in values}  # type: ignore[arg-type]
-                line = {x: experiment.grid[each] for x, each in settings.items() if each in experiment.grid}
-                means, spreads = ([getattr(each, key) for each in line.values()] for key in (score, f"{score}_spread"))
+                line = _line(experiment, rank, option)
+                means = [getattr(each, score) for each in line.values()]
+                spreads = [getattr(each, f"{score}_spread") for each in line.values()]
                 axes.errorbar(list(line), means, spreads, marker="o", markersize=4, label=f"rank {rank}")
             axes.axhline(getattr(experiment.bag_of_frames, score), color="grey", linestyle="--", label="bag of frames")
         row[0].set_ylabel(name)
-    for top, bottom, (option, (_, title)) in zip(*rows, PANELS.items(), strict=True):
+    for top, bottom, option in zip(*rows, PANELS, strict=True):
+        _, title = PANELS[option]
         top.set_title(title, fontsize="medium")
         bottom.set_xlabel(option)
     rows[1][1].set_xticks(ITERATIONS)
     figure.legend(*rows[0][0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     return figure
+
+
+def _line(experiment: Experiment, rank: int, option: str) -> dict[float, Outcome]:
+    """The outcome at each value of one option, with the others as the paper has them."""
+    usual = Setting(rank, sparsity=0.99, iterations=10, keep=rank)
+    values, _ = PANELS[option]
+    settings = {value: usual._replace(**{option: value}) for value in values}  # type: ignore[arg-type]
+    return {value: experiment.grid[each] for value, each in settings.items() if each in experiment.grid}
 
 
 def write_report(experiment: Experiment, path: str | os.PathLike[str]) -> None:

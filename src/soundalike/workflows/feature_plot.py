@@ -32,7 +32,8 @@ def plot(
     if destination is not None:
         suffix = check_destination(destination).suffix.lower()
         require(suffix in FORMATS, f"{destination}: the name must end in .png, .svg or .pdf")
-    start = end = source.start if isinstance(source, Clip) else 0.0
+    start = source.start if isinstance(source, Clip) else 0.0
+    end = start
     overviews = [Overview(node, start) for node in nodes]
     with opened(source, rate) as (audio, source_rate, _):
         for samples, *blocks in run([nodes[0].source, *nodes], audio, source_rate):

@@ -19,9 +19,8 @@ def _unit(samples: Array) -> Array:
 def _band(samples: Array, centre: float, octaves: float) -> Array:
     """Filter with a bell on a logarithmic frequency axis."""
     hz = np.fft.rfftfreq(len(samples), 1 / RATE).clip(1)
-    return _unit(
-        np.fft.irfft(np.fft.rfft(samples) * np.exp(-0.5 * (np.log2(hz / centre) / octaves) ** 2), len(samples))
-    )
+    gains = np.exp(-0.5 * (np.log2(hz / centre) / octaves) ** 2)
+    return _unit(np.fft.irfft(np.fft.rfft(samples) * gains, len(samples)))
 
 
 def _noise(random: Generator, centre: float, octaves: float) -> Array:
@@ -30,7 +29,8 @@ def _noise(random: Generator, centre: float, octaves: float) -> Array:
 
 def _drift(random: Generator, hz: float) -> Array:
     """A smooth random curve that turns about `hz` times a second."""
-    phases = 2 * np.pi * (np.outer(hz * random.uniform(0.4, 1.4, 3), TIME) + random.random((3, 1)))
+    rates = hz * random.uniform(0.4, 1.4, 3)
+    phases = 2 * np.pi * (np.outer(rates, TIME) + random.random((3, 1)))
     return _unit(np.sin(phases).sum(axis=0))
 
 
@@ -55,25 +55,32 @@ def _scatter(starts: Array, make: Callable[[], Array]) -> Array:
 
 
 def _beats(random: Generator, period: float, jitter: float = 0.02) -> Array:
-    gaps = period * random.uniform(0.85, 1.15) * (1 + jitter * random.uniform(-1, 1, round(1.5 * SECONDS / period) + 1))
+    count = round(1.5 * SECONDS / period) + 1
+    usual_gap = period * random.uniform(0.85, 1.15)
+    gaps = usual_gap * (1 + jitter * random.uniform(-1, 1, count))
     return np.asarray(np.cumsum(gaps) - gaps[0] + random.uniform(0.1, 0.5))
 
 
 def _echoing(random: Generator, samples: Array, seconds: float) -> Array:
     tail = _unit(random.standard_normal(len(TIME)) * np.exp(-7 * TIME / seconds)) / np.sqrt(len(TIME))
-    wet = np.fft.irfft(np.fft.rfft(samples, 2 * len(TIME)) * np.fft.rfft(tail, 2 * len(TIME)))[: len(TIME)]
+    size = 2 * len(TIME)
+    convolved = np.fft.rfft(samples, size) * np.fft.rfft(tail, size)
+    wet = np.fft.irfft(convolved)[: len(TIME)]
     return _unit(samples + 0.4 * wet)
 
 
 def birds(random: Generator) -> Array:
     def singer() -> Array:
-        length, pitch, sweep = random.uniform(0.06, 0.14), random.uniform(2600, 4400), random.uniform(-0.5, 0.5)
+        length = random.uniform(0.06, 0.14)
+        pitch = random.uniform(2600, 4400)
+        sweep = random.uniform(-0.5, 0.5)
         along = np.linspace(0, 1, round(length * RATE))
-        note = np.sin(np.pi * along) ** 2 * _tone(pitch * 2 ** (sweep * along + 0.08 * np.sin(9 * along)))
+        octaves = sweep * along + 0.08 * np.sin(9 * along)
+        note = np.sin(np.pi * along) ** 2 * _tone(pitch * 2**octaves)
         phrase = np.tile(np.pad(note, (0, len(note) // 2)), random.integers(3, 8))
-        return _scatter(
-            _beats(random, 2.0, 0.4) + random.uniform(0, 1), lambda: phrase * np.hanning(len(phrase)) ** 0.3
-        )
+        phrase *= np.hanning(len(phrase)) ** 0.3
+        starts = _beats(random, 2.0, 0.4) + random.uniform(0, 1)
+        return _scatter(starts, lambda: phrase)
 
     return _echoing(random, singer() + 0.6 * singer() + 0.3 * singer(), 0.8)
 
@@ -92,7 +99,8 @@ def waves(random: Generator) -> Array:
 def crickets(random: Generator) -> Array:
     def cricket() -> Array:
         time = TIME[: round(0.12 * RATE)]
-        chirp = np.sin(np.pi * time / 0.03) ** 4 * np.sin(2 * np.pi * random.uniform(4200, 5200) * time)
+        pulses = np.sin(np.pi * time / 0.03) ** 4
+        chirp = pulses * np.sin(2 * np.pi * random.uniform(4200, 5200) * time)
         return _scatter(_beats(random, 0.4, 0.06), lambda: chirp)
 
     return _echoing(random, cricket() + 0.6 * cricket() + 0.4 * cricket(), 0.3)
@@ -118,11 +126,12 @@ def engine(random: Generator) -> Array:
 def fire(random: Generator) -> Array:
     def crack() -> Array:
         time = TIME[:600]
-        return np.asarray(
-            random.lognormal(0, 0.9) * random.standard_normal(600) * np.exp(-time / random.uniform(4e-4, 3e-3))
-        )
+        burst = random.lognormal(0, 0.9) * random.standard_normal(len(time))
+        decay = random.uniform(4e-4, 3e-3)
+        return np.asarray(burst * np.exp(-time / decay))
 
-    cracks = _band(_scatter(random.uniform(0, SECONDS, random.integers(40, 90)), crack), 3000, 1.4)
+    starts = random.uniform(0, SECONDS, random.integers(40, 90))
+    cracks = _band(_scatter(starts, crack), 3000, 1.4)
     return np.asarray(cracks + _noise(random, 90, 1.0) * (1 + 0.2 * _drift(random, 2)))
 
 
