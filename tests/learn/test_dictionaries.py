@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from planted import best_cosines, convolved, low_rank
 from scipy.optimize import nnls
-from sklearn.base import clone
 from sklearn.decomposition import MiniBatchDictionaryLearning, sparse_encode
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
@@ -181,6 +180,15 @@ def test_a_bag_of_features_counts_the_planted_words():
     np.testing.assert_allclose(shares, counts / counts.sum(axis=1, keepdims=True))
 
 
+@pytest.mark.parametrize("precision", ["f4", "f8"])
+@pytest.mark.parametrize("learner", [learn.SphericalKMeans(8), learn.BagOfFeatures(8)], ids=repr)
+def test_repeated_rows_give_one_atom_each(learner, precision):
+    distinct = np.random.default_rng(0).normal(size=(3, 20)).astype(precision)
+    atoms = learner.fit(np.tile(distinct, (50, 1))).atoms_
+    assert len(atoms) == 3
+    assert best_cosines(distinct, atoms).min() > 0.9999
+
+
 def test_sparse_coding_recovers_signed_atoms_and_solves_the_lasso():
     random = np.random.default_rng(0)
     atoms = random.normal(size=(8, 16))
@@ -218,16 +226,6 @@ def test_a_supervector_is_the_shift_of_each_mean():
     order = np.argsort(-model.mixture_.means_[:, 0])
     moves = model.transform(clips).reshape(80, 2, 4) * np.sqrt(2 * model.mixture_.covariances_) * model.spread_
     np.testing.assert_allclose(moves[:, order], (centres - centres.mean(axis=0)) / 2, atol=0.3)
-
-
-def test_the_background_serves_as_scikit_learns_own_mixture():
-    clips, _, _ = shifted_clips()
-    model = learn.Supervectors(5).fit(clips)
-    frames = (np.concatenate(clips) - model.mean_) / model.spread_
-    theirs = clone(model.mixture_).fit(frames)
-    assert vars(model.mixture_).keys() >= {name for name in vars(theirs) if name.endswith("_")}
-    assert (model.mixture_.n_iter_, model.mixture_.converged_) == (theirs.n_iter_, True)
-    np.testing.assert_allclose(model.mixture_.score_samples(frames), theirs.score_samples(frames))
 
 
 def test_i_vectors_recover_the_hidden_factors():

@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from scipy.stats import kstest
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from soundalike import learn
 from soundalike.errors import SoundalikeError
-from soundalike.learn.training import Adam
-from soundalike.learn.unsupervised_networks import Layer, _gaussian
+from soundalike.learn.unsupervised_networks import Adam, Layer
 
 torch = pytest.importorskip("torch")
 
@@ -51,12 +49,6 @@ def test_a_clip_is_convolved_alike_alone_and_in_a_large_batch():
     model = learn.SupervisedNetwork(layers=(5, 6, 7), epochs=1).fit(clips, labels)
     alone = np.concatenate([model.transform([clip]) for clip in clips[:6]])
     np.testing.assert_allclose(alone, model.transform(clips)[:6], atol=1e-5)
-
-
-def test_the_autoencoders_noise_is_standard_normal():
-    noise = _gaussian(np.random.default_rng(0), 2001, 10)
-    assert noise.shape == (2001, 10)
-    assert kstest(noise.ravel(), "norm").pvalue > 0.01
 
 
 def test_a_dense_network_learns_what_no_line_separates():
@@ -108,11 +100,11 @@ def test_the_written_gradients_are_autograds(is_first):
     torch.testing.assert_close(found, list(torch.autograd.grad(contrast, arrays)))
 
 
-def test_the_optimiser_is_pytorchs_adamw():
+def test_the_optimiser_is_pytorchs_adam():
     random = np.random.default_rng(0)
     ours = [random.normal(size=shape) for shape in [(4, 3), (5,)]]
     theirs = [torch.tensor(each) for each in ours]
-    optimiser, reference = Adam(ours, decay=0.05), torch.optim.AdamW(theirs, lr=0.01, weight_decay=0.05)
+    optimiser, reference = Adam(ours), torch.optim.Adam(theirs, lr=0.01)
     for scale in np.geomspace(1e-8, 1, 20):
         gradients = [scale * random.normal(size=each.shape) for each in ours]
         optimiser.step(gradients, 0.01)

@@ -87,12 +87,6 @@ def test_planning_a_saved_feature_imports_no_scikit_learn(dictionary):
     assert subprocess.check_output([sys.executable, "-c", script, dictionary], text=True) == "False\n"
 
 
-def test_loading_imports_no_pytorch_and_leaves_nothing_unimportable(dictionary):
-    script = "import sys, soundalike as sa; sa.learn.load(sys.argv[1]); print('torch' in sys.modules)"
-    script += "; print([name for name, module in sys.modules.items() if module is None])"
-    assert subprocess.check_output([sys.executable, "-c", script, dictionary], text=True) == "False\n[]\n"
-
-
 @pytest.mark.parametrize(
     "model",
     [

@@ -8,7 +8,7 @@ from sklearn.mixture import GaussianMixture
 
 import soundalike as sa
 from soundalike.dsp import mixtures
-from soundalike.dsp.mixture_fit import fit_mixture
+from soundalike.features.mixture_fit import fit_mixture
 from soundalike.similarity import as_method, bof
 
 
@@ -40,7 +40,7 @@ def test_search_through_a_shortlist_finds_the_exact_nearest(monkeypatch):
 
 def scikit_learns(rows, count, seed=0):
     model = GaussianMixture(count, covariance_type="diag", reg_covar=0.01, random_state=seed).fit(rows)
-    return np.column_stack([model.weights_, model.means_, model.covariances_]), model.lower_bounds_
+    return np.column_stack([model.weights_, model.means_, model.covariances_])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -48,9 +48,8 @@ def test_the_fit_is_scikit_learns(seed):
     random = np.random.default_rng(seed)
     count, width = random.integers(1, 12), random.integers(1, 25)
     rows = 50 + random.normal(size=(random.integers(200, 900), width)).cumsum(axis=0)
-    found, expected = fit_mixture(rows, count, variance_floor=0.01, seed=seed), scikit_learns(rows, count, seed)
-    np.testing.assert_allclose(found.mixture, expected[0], rtol=1e-6)
-    np.testing.assert_allclose(found.likelihoods, expected[1], rtol=1e-6)
+    found = fit_mixture(rows, count, variance_floor=0.01, seed=seed)
+    np.testing.assert_allclose(found, scikit_learns(rows, count, seed), rtol=1e-6)
 
 
 @pytest.mark.filterwarnings("ignore:Number of distinct clusters")
@@ -58,14 +57,14 @@ def test_the_fit_is_scikit_learns(seed):
 def test_fewer_distinct_rows_than_components_give_scikit_learns_fit(distinct):
     rows = np.resize(np.random.default_rng(0).normal(size=(distinct, 4)), (60, 4))
     found = fit_mixture(rows, 5, variance_floor=0.01, seed=0)
-    np.testing.assert_allclose(found.mixture, scikit_learns(rows, 5)[0], atol=1e-9)
+    np.testing.assert_allclose(found, scikit_learns(rows, 5), atol=1e-9)
 
 
 def test_real_signatures_are_scikit_learns(data):
     signature = as_method("bof").signature
     for path in sorted((data / "esc10").rglob("*.ogg"))[::40]:
         frames = sa.extract(path, signature.call.inputs[0]).values.astype(float)
-        np.testing.assert_allclose(sa.extract(path, signature).values, scikit_learns(frames, 10)[0], atol=1e-3)
+        np.testing.assert_allclose(sa.extract(path, signature).values, scikit_learns(frames, 10), atol=1e-3)
 
 
 def test_rounding_does_not_choose_between_starts_that_tie():
@@ -73,7 +72,7 @@ def test_rounding_does_not_choose_between_starts_that_tie():
     for _ in range(40):
         rows = np.repeat(10 * random.normal(size=(8, 5)), 2, axis=0) + random.normal(size=(16, 5))
         plain, nudged = (fit_mixture(rows * gain, 4, variance_floor=0.01, seed=0) for gain in (1, 1 + 1e-12))
-        np.testing.assert_allclose(nudged.mixture, plain.mixture, atol=1e-6)
+        np.testing.assert_allclose(nudged, plain, atol=1e-6)
 
 
 def test_a_signature_needs_no_scikit_learn():

@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
-
-_compiling: list[str] = []
 
 
 class compiled(Generic[Arguments, Outcome]):
@@ -27,32 +25,35 @@ class compiled(Generic[Arguments, Outcome]):
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
-        outcome: Outcome = self._dispatcher(*arguments, **options)
+        with nullcontext() if self._dispatcher.signatures else self._notice_of_compiling():
+            outcome: Outcome = self._dispatcher(*arguments, **options)
         return outcome
 
     @cached_property
     def _dispatcher(self) -> Any:
         import numba
-        from numba.core import event
 
         dispatcher = numba.njit(nogil=True, fastmath={*self._arithmetic}, error_model="numpy")(self.py_func)
         with suppress(RuntimeError):  # a read-only install with no home has nowhere to keep compiled code
             dispatcher.enable_caching()
+        return dispatcher
+
+    def _notice_of_compiling(self) -> Any:
+        """A context that explains the wait, unless the loop comes from the cache."""
+        from numba.core import event
+
+        dispatcher = self._dispatcher
         name = self.py_func.__name__.strip("_")
 
         class Notice(event.Listener):  # type: ignore[misc]
             def on_start(self, started: Any) -> None:
                 if started.data["dispatcher"] is dispatcher:
-                    if not _compiling:  # the loops that this one calls need no notice of their own
-                        logging.getLogger("soundalike").warning("compiling %s; later runs will not need to", name)
-                    _compiling.append(name)
+                    logging.getLogger("soundalike").warning("compiling %s; later runs will not need to", name)
 
             def on_end(self, ended: Any) -> None:
-                if ended.data["dispatcher"] is dispatcher:
-                    _compiling.pop()
+                """numba requires it."""
 
-        event.register("numba:compile", Notice())
-        return dispatcher
+        return event.install_listener("numba:compile", Notice())
 
     @property
     def _numba_type_(self) -> Any:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from soundalike.dsp.mixture_fit import fit_mixture
 from soundalike.errors import require
+from soundalike.features.mixture_fit import fit_mixture
 from soundalike.graph import Block, Node, feature
 
 FRAMES_PER_COMPONENT = 4
@@ -24,10 +24,12 @@ def mixture(
 
     def compute(segment: Block) -> Block:
         count = max(1, min(len(segment) // FRAMES_PER_COMPONENT, components))
-        fit = fit_mixture(segment, count, variance_floor=variance_floor, seed=seed)
-        rows = np.resize(fit.mixture, (components, len(columns)))
+        fitted = fit_mixture(segment, count, variance_floor=variance_floor, seed=seed)
+        rows = np.resize(fitted, (components, len(columns)))
         rows[count:, 0] = 0
         return rows
 
-    columns = ["weight", *(f"{column}_{part}" for part in ("mean", "variance") for column in frames.columns)]
+    means = [f"{column}_mean" for column in frames.columns]
+    variances = [f"{column}_variance" for column in frames.columns]
+    columns = ["weight", *means, *variances]
     return frames.pool(compute, seconds=seconds, rows=components, columns=columns)

@@ -6,11 +6,10 @@ A file names each estimator by module and class, so those names must outlive any
 import io
 import json
 import os
-import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -143,20 +142,9 @@ class ModelFile:
             raise SoundalikeError(f"{self.path}: is damaged or cut short ({type(error).__name__})") from error
 
 
-@cache
 def _skops() -> Any:
-    """skops lists scikit-learn's estimators by importing all of its packages, but for those that fail.
-
-    One of them holds no estimator and spends over a second on importing PyTorch, so it is made to fail meanwhile.
-    """
-    modules: dict[str, Any] = sys.modules
-    slow = "sklearn.externals.array_api_compat.torch"
-    modules.setdefault(slow, None)
-    try:
-        return import_module("skops.io")
-    finally:
-        if modules.get(slow) is None:
-            modules.pop(slow, None)
+    """Imported late, since it imports all of scikit-learn."""
+    return import_module("skops.io")
 
 
 def _is_own_estimator(name: str) -> bool:
@@ -171,7 +159,9 @@ def _is_own_estimator(name: str) -> bool:
 
 
 def _parts(whole: Any) -> Iterator[Any]:
-    waiting, seen = [whole], set()
+    """Everything that `whole` holds, however deeply."""
+    waiting = [whole]
+    seen = set()
     while waiting:
         part = waiting.pop()
         if id(part) not in seen:
@@ -187,11 +177,15 @@ def _parts(whole: Any) -> Iterator[Any]:
 
 def _has_sound_tree(part: Any) -> bool:
     """scikit-learn follows a tree's indices unchecked, so a bad one would crash the process."""
-    if (tree := getattr(part, "tree_", None)) is None:
+    tree = getattr(part, "tree_", None)
+    if tree is None:
         return True
     if not 0 < tree.node_count <= tree.capacity:
         return False
-    inner = np.flatnonzero(tree.children_left != -1)
-    children, columns = np.array([tree.children_left, tree.children_right])[:, inner], tree.feature[inner]
+    branches = np.flatnonzero(tree.children_left != -1)
+    children = np.array([tree.children_left, tree.children_right])[:, branches]
+    columns = tree.feature[branches]
     width = min(tree.n_features, part.n_features_in_)
-    return bool(((inner < children) & (children < tree.node_count) & (columns >= 0) & (columns < width)).all())
+    points_onward = (branches < children) & (children < tree.node_count)
+    has_column = (columns >= 0) & (columns < width)
+    return bool(points_onward.all() and has_column.all())

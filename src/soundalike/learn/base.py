@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -13,14 +14,12 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from soundalike.arrays import Array
 from soundalike.dsp.devices import torch_device
 from soundalike.errors import SoundalikeError, require
-from soundalike.learn.solvers.calibration import log_softmax
 
 FLOATS = [np.float64, np.float32]
 
 
-def is_plain(X: Any) -> bool:
-    """Whether scikit-learn's checks would pass `X` as it is. They take longer than most learners need for a second."""
-    return bool(type(X) is np.ndarray and X.ndim == 2 and X.dtype in FLOATS and X.size and np.isfinite(X).all())
+def _holds_clips(X: Any) -> bool:
+    return isinstance(X, list | tuple | np.ndarray) and len(X) > 0 and np.ndim(X[0]) == 2
 
 
 class Checked(BaseEstimator):  # type: ignore[misc]
@@ -30,21 +29,12 @@ class Checked(BaseEstimator):  # type: ignore[misc]
     _needs_labels = False
 
     def _rows(self, X: Any, *, reset: bool = False) -> Array:
-        rows: Array = X
-        if self._takes_as_it_is(X, reset=reset):
-            self.n_features_in_ = rows.shape[1]
-        else:
-            if not reset:
-                check_is_fitted(self)
-            is_clips = isinstance(X, list | np.ndarray) and len(X) and np.ndim(X[0]) == 2
-            require(not is_clips, f"{type(self).__name__} takes rows, not clips of frames; wrap it in Pooled")
-            rows = validate_data(self, X, dtype=FLOATS, reset=reset)
+        if not reset:
+            check_is_fitted(self)
+        require(not _holds_clips(X), f"{type(self).__name__} takes rows, not clips of frames; wrap it in Pooled")
+        rows: Array = validate_data(self, X, dtype=FLOATS, reset=reset)
         self._check_sign(rows)
         return rows
-
-    def _takes_as_it_is(self, X: Any, *, reset: bool = False) -> bool:
-        is_unnamed = not hasattr(self, "feature_names_in_")
-        return is_unnamed and is_plain(X) and (reset or X.shape[1] == getattr(self, "n_features_in_", None))
 
     def _check_sign(self, rows: Array) -> None:
         require(
@@ -57,8 +47,7 @@ class Checked(BaseEstimator):  # type: ignore[misc]
         require(y is not None, f"{type(self).__name__} requires y to be passed, but the target y is None")
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
         check_consistent_length(range(len(X)), labels)
-        if labels.dtype.kind != "U":  # any text is a class, and checking it takes as long as some fits
-            check_classification_targets(labels)
+        check_classification_targets(labels)
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         require(len(self.classes_) > 1, f"{type(self).__name__} needs two classes or more, but y holds one class")
         return np.asarray(numbers)
@@ -110,11 +99,11 @@ class ClipLearner(Learner):
     """
 
     def _clips(self, X: Any, *, reset: bool = False) -> list[Array]:
-        if not (isinstance(X, list | tuple | np.ndarray) and len(X) and np.ndim(X[0]) == 2):
+        if not _holds_clips(X):
             return list(self._rows(X, reset=reset)[:, None])
         clips = [self._rows(X[0], reset=reset)]
         for clip in X[1:]:
-            clips.append(clip if is_plain(clip) else check_array(clip, dtype=FLOATS, input_name="X"))
+            clips.append(check_array(clip, dtype=FLOATS, input_name="X"))
             self._check_sign(clips[-1])
         widths = sorted({clip.shape[1] for clip in clips})
         require(len(widths) == 1, f"every clip must have the same columns, but they have {widths}")
@@ -132,8 +121,7 @@ class Predicting(ClassifierMixin):  # type: ignore[misc]
     _needs_labels = True
 
     def predict_proba(self, X: Any) -> Array:
-        scores = self._scores(X).astype(np.float64, order="F")  # NumPy is slow along a short last axis
-        return np.ascontiguousarray(np.exp(log_softmax(scores)))
+        return np.asarray(softmax(self._scores(X).astype(np.float64), axis=1))
 
     def predict(self, X: Any) -> Array:
         best = self._scores(X).argmax(axis=1)

@@ -3,40 +3,52 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csc_array
+from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
 from soundalike.arrays import Array
-from soundalike.dsp.clustering import nearest_centres, spread_out
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner, Learner
 from soundalike.learn.preparation import sample_frames, scaling, standardised
 from soundalike.learn.solvers.lasso import lasso, learn_atoms
 
 
+def _first_centres(rows: Array, count: int, seed: int) -> Array:
+    """Up to `count` distinct rows, by k-means++."""
+    centres, _ = kmeans_plusplus(rows, min(count, len(rows)), random_state=seed)
+    _, distinct = np.unique(centres, axis=0, return_index=True)
+    return np.asarray(centres[np.sort(distinct)])
+
+
 class SphericalKMeans(Learner):
-    """k-means by cosine, with `atoms_` of unit length. The features are a row's projections on them.
+    """k-means by cosine (Dhillon and Modha 2001). The features are a row's projections on `atoms_` of unit length.
 
     Whiten the rows first, with `PCA(whiten=True)`. Fewer distinct rows than `rank` give fewer atoms.
     """
 
     def __init__(self, rank: int = 64, *, iterations: int = 30, random_state: Any = 0) -> None:
-        self.rank, self.iterations, self.random_state = rank, iterations, random_state
+        self.rank = rank
+        self.iterations = iterations
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._require_counts("rank", "iterations")
         rows = normalize(self._rows(X, reset=True))
-        atoms = spread_out(rows, self.rank, self._seed())
+        atoms = _first_centres(rows, self.rank, self._seed())
         costs: list[float] = []
-        everyone, ones = np.arange(len(rows)), np.ones(len(rows), rows.dtype)
-        while len(costs) < self.iterations and (len(costs) < 2 or costs[-1] < costs[-2]):
+        for _ in range(self.iterations):
             cosines = rows @ atoms.T
-            nearest = cosines.argmax(axis=1)
-            costs.append(1 - cosines[everyone, nearest].mean(dtype=np.float64))
-            sums = csc_array((ones, nearest, np.arange(len(rows) + 1)), shape=(len(atoms), len(rows))) @ rows
+            costs.append(1 - cosines.max(axis=1).mean(dtype=np.float64))
+            sums = np.zeros_like(atoms)
+            np.add.at(sums, cosines.argmax(axis=1), rows)
             lengths = np.linalg.norm(sums, axis=1, keepdims=True)
             np.divide(sums, lengths, out=atoms, where=lengths > 0)
-        self.atoms_, self.costs_, self._n_features_out = atoms, np.array(costs), len(atoms)
+            if len(costs) > 1 and costs[-1] >= costs[-2]:
+                break
+        self.atoms_ = atoms
+        self.costs_ = np.array(costs)
+        self._n_features_out = len(atoms)
         return self
 
     def transform(self, X: Any) -> Array:
@@ -55,29 +67,30 @@ class BagOfFeatures(ClipLearner):
     """
 
     def __init__(self, rank: int = 128, *, max_frames: int = 20_000, random_state: Any = 0) -> None:
-        self.rank, self.max_frames, self.random_state = rank, max_frames, random_state
+        self.rank = rank
+        self.max_frames = max_frames
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        from sklearn.cluster import KMeans
-
         self._require_counts("rank", "max_frames")
         seed = self._seed()
         frames, _ = sample_frames(self._clips(X, reset=True), self.max_frames, seed)
         self.mean_, self.spread_ = scaling(frames)
         frames = standardised(frames, self.mean_, self.spread_)
-        first = spread_out(frames, self.rank, seed)
-        self.atoms_ = (
-            KMeans(len(first), init=first, max_iter=50).fit(frames).cluster_centers_ * self.spread_ + self.mean_
-        )
+        first = _first_centres(frames, self.rank, seed)
+        centres = KMeans(len(first), init=first, max_iter=50).fit(frames).cluster_centers_
+        self.atoms_ = centres * self.spread_ + self.mean_
         self._n_features_out = len(self.atoms_)
         return self
 
     def transform(self, X: Any) -> Array:
         clips = self._clips(X)
         centres = standardised(self.atoms_, self.mean_, self.spread_)
-        centres = centres.astype(clips[0].dtype)
-        words = (nearest_centres(standardised(clip, self.mean_, self.spread_), centres) for clip in clips)
-        return np.array([np.bincount(each, minlength=len(centres)) / len(each) for each in words], clips[0].dtype)
+        shares = []
+        for clip in clips:
+            words = pairwise_distances_argmin(standardised(clip, self.mean_, self.spread_), centres)
+            shares.append(np.bincount(words, minlength=len(centres)) / len(words))
+        return np.array(shares, clips[0].dtype)
 
 
 class SparseCoding(Learner):
@@ -87,7 +100,10 @@ class SparseCoding(Learner):
     """
 
     def __init__(self, rank: int = 64, *, sparsity: float = 1.0, epochs: int = 3, random_state: Any = 0) -> None:
-        self.rank, self.sparsity, self.epochs, self.random_state = rank, sparsity, epochs, random_state
+        self.rank = rank
+        self.sparsity = sparsity
+        self.epochs = epochs
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._require_counts("rank", "epochs")

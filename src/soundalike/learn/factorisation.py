@@ -19,6 +19,12 @@ SETTLED = 2000
 """Early batches meet poor atoms, so online learning forgets them fast. After this many, it keeps half of all."""
 
 
+def group_numbers(names: Sequence[Any] | Array) -> tuple[int, ...]:
+    """The groups of atoms, as `nmf.Cost` takes them."""
+    _, numbers = np.unique(names, return_inverse=True)
+    return tuple(numbers.tolist())
+
+
 class AtomLearner(Learner):
     """A learner whose features are the activations of `atoms_`, for frames of about `level_`."""
 
@@ -37,10 +43,12 @@ class AtomLearner(Learner):
 
     def _activations(self, rows: Array) -> Array:
         lengths = np.linalg.norm(self.atoms_, axis=1).clip(nmf.FLOOR)
-        atoms, device = self.atoms_ / lengths[:, None], getattr(self, "device", None)
+        atoms = self.atoms_ / lengths[:, None]
+        device = getattr(self, "device", None)
+        batch_size = 2**16 if device else 2**10  # a GPU wants much at once, and a CPU what stays in its cache
         parts = [
             nmf.activations_of(rows[some], atoms, level=self.level_, cost=self._cost(), device=device)
-            for some in batches(len(rows), 2**16 if device else 2**10)
+            for some in batches(len(rows), batch_size)
         ]
         return np.asarray(np.concatenate(parts) / lengths, dtype=rows.dtype)
 
@@ -72,13 +80,20 @@ class NMF(AtomLearner):
         device: str | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.rank, self.beta, self.fixed = rank, beta, fixed
-        self.sparsity, self.atom_sparsity = sparsity, atom_sparsity
-        self.group_sparsity, self.groups = group_sparsity, groups
-        self.iterations, self.tolerance, self.device, self.random_state = iterations, tolerance, device, random_state
+        self.rank = rank
+        self.beta = beta
+        self.fixed = fixed
+        self.sparsity = sparsity
+        self.atom_sparsity = atom_sparsity
+        self.group_sparsity = group_sparsity
+        self.groups = groups
+        self.iterations = iterations
+        self.tolerance = tolerance
+        self.device = device
+        self.random_state = random_state
 
     def _cost(self) -> nmf.Cost:
-        groups = () if self.groups is None else tuple(np.unique(self.groups, return_inverse=True)[1].tolist())
+        groups = () if self.groups is None else group_numbers(self.groups)
         return nmf.Cost(self.beta, self.sparsity, self.group_sparsity, groups, self.atom_sparsity)
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -107,10 +122,18 @@ class ConvolutiveNMF(ClipLearner):
         device: str | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.rank, self.lags, self.beta, self.fixed = rank, lags, beta, fixed
-        self.sparsity, self.atom_sparsity = sparsity, atom_sparsity
-        self.measures, self.max_frames = measures, max_frames
-        self.iterations, self.tolerance, self.device, self.random_state = iterations, tolerance, device, random_state
+        self.rank = rank
+        self.lags = lags
+        self.beta = beta
+        self.fixed = fixed
+        self.sparsity = sparsity
+        self.atom_sparsity = atom_sparsity
+        self.measures = measures
+        self.max_frames = max_frames
+        self.iterations = iterations
+        self.tolerance = tolerance
+        self.device = device
+        self.random_state = random_state
 
     @property
     def _n_features_out(self) -> int:
@@ -130,8 +153,17 @@ class ConvolutiveNMF(ClipLearner):
         return self._activations(self._rows(frames))
 
     def _activations(self, rows: Array) -> Array:
-        options: dict[str, Any] = {"lags": self.lags, "cost": self._cost(), "device": self.device}
-        return nmf.factorise(rows, 0, fixed=self.atoms_, level=self.level_, iterations=20, **options).activations
+        fit = nmf.factorise(
+            rows,
+            rank=0,
+            lags=self.lags,
+            fixed=self.atoms_,
+            cost=self._cost(),
+            iterations=20,
+            level=self.level_,
+            device=self.device,
+        )
+        return fit.activations
 
     def transform(self, X: Any) -> Array:
         return np.array([summarise(self._activations(clip), self.measures) for clip in self._clips(X)])
@@ -151,7 +183,9 @@ def _fit_atoms(learner: NMF | ConvolutiveNMF, frames: Array, lags: int | None) -
         seed=learner._seed(),
         device=learner.device,
     )
-    learner.atoms_, learner.costs_, learner.level_ = fit.atoms, fit.costs, mean_level(frames)
+    learner.atoms_ = fit.atoms
+    learner.costs_ = fit.costs
+    learner.level_ = mean_level(frames)
 
 
 class OnlineNMF(AtomLearner):
@@ -167,13 +201,18 @@ class OnlineNMF(AtomLearner):
         epochs: int = 5,
         random_state: Any = 0,
     ) -> None:
-        self.rank, self.beta, self.sparsity = rank, beta, sparsity
-        self.batch_size, self.epochs, self.random_state = batch_size, epochs, random_state
+        self.rank = rank
+        self.beta = beta
+        self.sparsity = sparsity
+        self.batch_size = batch_size
+        self.epochs = epochs
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Start afresh, and pass `epochs` times over the rows in random order."""
         self._require_counts("epochs")
-        rows, random = self._begin(X), np.random.default_rng(self._seed())
+        rows = self._begin(X)
+        random = np.random.default_rng(self._seed())
         for _ in range(self.epochs):
             self._learn(random.permutation(rows))
         return self
@@ -186,9 +225,11 @@ class OnlineNMF(AtomLearner):
     def _begin(self, X: Any) -> Array:
         self._require_counts("rank", "batch_size")
         rows = self._rows(X, reset=True)
-        self.atoms_ = nmf.random_start(1, rows.shape[1], self.rank, self._seed())[1].astype(rows.dtype)
+        _, atoms = nmf.random_start(1, rows.shape[1], self.rank, self._seed())
+        self.atoms_ = atoms.astype(rows.dtype)
         self.memory_ = np.zeros((2, *self.atoms_.shape), rows.dtype)
-        self.level_, self.frames_seen_ = 1.0, 0
+        self.level_ = 1.0
+        self.frames_seen_ = 0
         return rows
 
     def _learn(self, rows: Array) -> None:
@@ -197,8 +238,8 @@ class OnlineNMF(AtomLearner):
         for some in batches(len(sounding), self.batch_size):
             batch = sounding[some]
             self.frames_seen_ += len(batch)
-            count = self.frames_seen_ / len(batch)
-            self.level_ = (1 - 1 / count) * self.level_ + mean_level(batch) / count
+            batches_seen = self.frames_seen_ / len(batch)
+            self.level_ = (1 - 1 / batches_seen) * self.level_ + mean_level(batch) / batches_seen
             remembered = self.frames_seen_**2 / (self.frames_seen_ + SETTLED * self.batch_size)
             share = len(batch) / (len(batch) + remembered)
             online_update(batch, self.atoms_, self.memory_, share, self.level_, self._cost())

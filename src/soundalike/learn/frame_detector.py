@@ -1,5 +1,6 @@
 """Fit the network behind a detector: a small ensemble whose members calibrate on what each has not seen."""
 
+import math
 import warnings
 
 import numpy as np
@@ -12,11 +13,17 @@ from soundalike.learn.preparation import scaling, standardised
 from soundalike.learn.solvers.ensemble import Ensemble
 
 MEMBERS = 3
+
+# Each member's hidden units, rows in a batch, steps of training, and L2 penalty.
 UNITS = 96
 BATCH = 256
 STEPS = 1200
 DECAY = 1.0
+
 COPIES = 3
+"""Times that each row is seen in an epoch: once as it is, and then augmented."""
+
+UNCALIBRATED = (1.0, 0.0, 0.0)
 
 LENIENCE = 0.4
 """The threshold is lowered by this, as smoothing removes stray false rows but cannot restore a missed event."""
@@ -32,36 +39,49 @@ def fit_ensemble(rows: Array, active: Array, weights: Array, held_by: Array, ris
     members = []
     for number in range(MEMBERS):
         own = held_by != number
-        varied = standardised(_varied(rows[own], rises, number), mean, spread)
-        members.append(_member(varied, np.tile(active[own], (COPIES, 1)), number))
-    hidden, bias, output, last = map(np.array, zip(*members, strict=True))
+        augmented = standardised(_augmented(rows[own], rises, number), mean, spread)
+        targets = np.tile(active[own], (COPIES, 1))
+        members.append(_fit_member(augmented, targets, number))
+    hidden, hidden_bias, output, output_bias = map(np.array, zip(*members, strict=True))
+
+    # The first layer takes over the standardisation.
     hidden = hidden / spread[:, None]
+    hidden_bias = hidden_bias - mean @ hidden
     # The sample holds far more of the events than the recordings do.
-    prior = _log_odds(weights @ active, weights.sum()) - _log_odds(active.sum(axis=0), len(active))
-    layers = (hidden, bias - mean @ hidden, output, last + prior, np.array([1, 0, 0]))
-    ensemble, held = Ensemble(*(each.astype(np.float32) for each in layers)), np.flatnonzero(held_by >= 0)
-    unseen = ensemble.opinions(rows)[held_by[held], held]
-    return ensemble._replace(calibration=np.array(_calibration(unseen, active[held], weights[held]), np.float32))
+    in_recordings = _log_odds(weights @ active, weights.sum())
+    in_sample = _log_odds(active.sum(axis=0), len(active))
+    output_bias = output_bias + (in_recordings - in_sample)
+    arrays = hidden, hidden_bias, output, output_bias, np.array(UNCALIBRATED)
+    ensemble = Ensemble(*(each.astype(np.float32) for each in arrays))
+
+    held = np.flatnonzero(held_by >= 0)
+    unseen_odds = ensemble.member_log_odds(rows)[held_by[held], held]
+    calibration = _calibration(unseen_odds, active[held], weights[held])
+    return ensemble._replace(calibration=np.array(calibration, np.float32))
 
 
-def _varied(rows: Array, rises: Array, seed: int) -> Array:
+def _augmented(rows: Array, rises: Array, seed: int) -> Array:
     """The rows, and then copies as they might be if the sound were nearer or farther."""
-    random, varied = np.random.default_rng(seed), np.tile(rows, (COPIES, 1))
-    shape = (len(varied) - len(rows), 1)
-    scale, loss = random.uniform(0.6, 1.4, shape).astype("f4"), random.uniform(0, 1.2, shape).astype("f4")
-    varied[len(rows) :, rises] = np.maximum(varied[len(rows) :, rises] * scale - loss, 0)
-    return varied
+    random = np.random.default_rng(seed)
+    copies = np.tile(rows, (COPIES - 1, 1))
+    scale = random.uniform(0.6, 1.4, (len(copies), 1)).astype(np.float32)
+    loss = random.uniform(0, 1.2, (len(copies), 1)).astype(np.float32)
+    copies[:, rises] = np.maximum(copies[:, rises] * scale - loss, 0)
+    return np.concatenate([rows, copies])
 
 
-def _member(rows: Array, active: Array, seed: int) -> tuple[Array, Array, Array, Array]:
+def _fit_member(rows: Array, active: Array, seed: int) -> tuple[Array, Array, Array, Array]:
+    """One network's weights and biases, layer by layer."""
     batch = min(BATCH, len(rows))
-    epochs = min(200, -(-STEPS * batch // len(rows)))
+    epochs = min(200, math.ceil(STEPS * batch / len(rows)))
     network = MLPClassifier((UNITS,), alpha=DECAY, batch_size=batch, max_iter=epochs, random_state=seed, tol=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        # A further output, for any event at all, pools what the classes share. It also keeps one class multi-label.
-        network.fit(rows, np.column_stack([active, active.any(axis=1)]).astype(int))
-    return network.coefs_[0], network.intercepts_[0], network.coefs_[1][:, :-1], network.intercepts_[1][:-1]
+    # A further output, for any event at all, pools what the classes share. It also keeps one class multi-label.
+    targets = np.column_stack([active, active.any(axis=1)])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        network.fit(rows, targets.astype(int))
+    hidden, output = network.coefs_
+    hidden_bias, output_bias = network.intercepts_
+    return hidden, hidden_bias, output[:, :-1], output_bias[:-1]
 
 
 def _log_odds(part: Array, whole: float) -> Array:
@@ -71,16 +91,24 @@ def _log_odds(part: Array, whole: float) -> Array:
 def _calibration(odds: Array, active: Array, weights: Array) -> tuple[float, float, float]:
     """Platt scaling that all classes share, since some have few events, and the threshold that serves F1."""
     if active.all() or not active.any():
-        return 1.0, 0.0, 0.0
-    odds, is_active, weights = odds.ravel(), active.ravel(), weights.repeat(active.shape[1])
+        return UNCALIBRATED
+    odds = odds.ravel()
+    is_active = active.ravel()
+    weights = weights.repeat(active.shape[1])
     order = np.argsort(-odds)
-    right, claimed = np.cumsum((weights * is_active)[order]), np.cumsum(weights[order])
-    # Calibrated probabilities give the best F1 when they are cut at half of it.
-    cut = (right / (claimed + right[-1])).max() * LENIENCE
-    return *platt_scaling(odds, is_active, weights), float(np.log(cut / (1 - cut)))
+    true_positives = np.cumsum((weights * is_active)[order])
+    positives = np.cumsum(weights[order])
+    f1 = 2 * true_positives / (positives + true_positives[-1])
+    # Calibrated probabilities give the best F1 when they are cut at half of it (Lipton et al. 2014).
+    cut = f1.max() / 2 * LENIENCE
+    slope, intercept = platt_scaling(odds, is_active, weights)
+    return slope, intercept, float(np.log(cut / (1 - cut)))
 
 
 def platt_scaling(odds: Array, is_right: Array, weights: Array) -> tuple[float, float]:
     """The slope and intercept that calibrate log odds. One wrong and one right example are added as a prior."""
-    fit = LogisticRegression().fit(np.r_[odds, -2, 2][:, None], np.r_[is_right, 0, 1], np.r_[weights, 1, 1])
+    odds = np.append(odds, [-2, 2])
+    is_right = np.append(is_right, [0, 1])
+    weights = np.append(weights, [1, 1])
+    fit = LogisticRegression().fit(odds[:, None], is_right, weights)
     return float(fit.coef_.item()), float(fit.intercept_.item())

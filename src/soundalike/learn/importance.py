@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from soundalike.arrays import Array
@@ -29,16 +30,14 @@ def importances(estimator: Any, names: Sequence[str] | None = None) -> dict[str,
         extracted = steps.pop(0).get_feature_names_out()
         names = extracted if names is None else names
     width = steps[0].n_features_in_
-    known = np.asarray(
-        getattr(steps[0], "feature_names_in_", [f"x{i}" for i in range(width)]) if names is None else names
-    )
+    if names is None:
+        names = getattr(steps[0], "feature_names_in_", [f"x{i}" for i in range(width)])
+    known = np.asarray(names)
     require(len(known) == width, f"there are {len(known)} names for {width} features")
     for step in steps:
-        if (weights := _weights(step)) is not None:
-            distinct, positions = np.unique(known, return_inverse=True)
-            totals = np.bincount(positions, weights)
-            order = np.argsort(-totals, kind="stable")
-            return {str(distinct[i]): float(totals[i] / totals.sum()) for i in order if totals[i] > 0}
+        weights = _weights(step)
+        if weights is not None:
+            return _shares(known, weights)
         if isinstance(step, SelectorMixin):
             known = known[step.get_support()]
         elif not isinstance(step, OneToOneFeatureMixin):
@@ -49,21 +48,39 @@ def importances(estimator: Any, names: Sequence[str] | None = None) -> dict[str,
     )
 
 
+def _shares(names: Array, weights: Array) -> dict[str, float]:
+    distinct, positions = np.unique(names, return_inverse=True)
+    totals = np.bincount(positions, weights)
+    largest_first = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals > 0)]
+    return {str(distinct[i]): float(totals[i] / totals.sum()) for i in largest_first}
+
+
 def _weights(step: Any) -> Array | None:
+    """What a step makes of each of its columns, if it says."""
     if isinstance(step, SelectorMixin):
-        kept = step.get_support()
-        scores = getattr(step, "feature_importances_", getattr(step, "scores_", None))
-        if scores is None and (scores := _weights(getattr(step, "estimator_", None))) is None:
-            return None
-        weights = np.zeros(len(kept))
-        weights[kept] = np.nan_to_num(scores[kept] if len(scores) == len(kept) else scores, posinf=1e12)
-        return weights
+        return _selector_weights(step)
     if hasattr(step, "feature_importances_"):
         return np.asarray(step.feature_importances_)
-    if hasattr(step, "atoms_"):
+    if hasattr(step, "atoms_"):  # its `coef_`, if it has one, weighs atoms and not columns
         return None
     if hasattr(step, "components_"):
-        loadings = np.square(step.components_)
+        loadings = normalize(np.square(step.components_), "l1")
         shares = getattr(step, "explained_variance_ratio_", np.ones(len(loadings)))
-        return np.asarray(shares @ (loadings / loadings.sum(axis=1, keepdims=True).clip(1e-300)))
-    return np.asarray(np.linalg.norm(np.atleast_2d(step.coef_), axis=0)) if hasattr(step, "coef_") else None
+        return np.asarray(shares @ loadings)
+    if hasattr(step, "coef_"):
+        return np.asarray(np.linalg.norm(np.atleast_2d(step.coef_), axis=0))
+    return None
+
+
+def _selector_weights(selector: Any) -> Array | None:
+    scores = getattr(selector, "feature_importances_", getattr(selector, "scores_", None))
+    if scores is None:
+        scores = _weights(getattr(selector, "estimator_", None))
+    if scores is None:
+        return None
+    kept = selector.get_support()
+    if len(scores) == len(kept):  # some score all columns, and others only those that they keep
+        scores = scores[kept]
+    weights = np.zeros(len(kept))
+    weights[kept] = np.nan_to_num(scores, posinf=1e12)
+    return weights

@@ -40,7 +40,10 @@ class KernelClassifier(Predicting, Checked):
         fusion: str = "late",
         anchors: int = 2000,
     ) -> None:
-        self.views, self.blocks, self.fusion, self.anchors = views, blocks, fusion, anchors
+        self.views = views
+        self.blocks = blocks
+        self.fusion = fusion
+        self.anchors = anchors
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Items of one of the `groups`, such as clips of one recording, are held out together."""
@@ -51,24 +54,23 @@ class KernelClassifier(Predicting, Checked):
         truth = self._classes(items, y)
         check_consistent_length(truth, groups)
         groups = _inner_groups(truth, groups)
-        rows, frames = items.reshape(-1, items.shape[2]), items.shape[1]
-        machine, targets = self._scaled(rows), np.eye(len(self.classes_))[truth.repeat(frames)] - 1 / len(self.classes_)
+        rows = items.reshape(-1, items.shape[2])
+        row_classes = truth.repeat(items.shape[1])
+        targets = np.eye(len(self.classes_))[row_classes] - 1 / len(self.classes_)
+        machine = self._scaled(rows)
         if len(rows) <= self.anchors:
-            machine, held = replace(machine, anchors=rows), _testable(truth, groups)
-            cosines = machine.cosines(rows)
-            grams = (kernel(cosines, mixture) for mixture in machine.mixtures)
-            fits = [[fit_exactly(gram, targets, groups.repeat(frames), ridge) for ridge in RIDGES] for gram in grams]
-            votes, scores = np.array(fits).transpose(2, 1, 0, 3, 4)
-            scores = scores.reshape(*votes.shape[:2], len(items), frames, -1).mean(axis=3)[:, :, held]
+            machine = replace(machine, anchors=rows)
+            held = _testable(truth, groups)
+            votes, scores = _fit_leaving_each_group_out(machine, targets, groups)
+            scores = scores[:, :, held]
         else:
-            machine = replace(machine, anchors=rows[_balanced(truth.repeat(frames), self.anchors)])
+            machine = replace(machine, anchors=rows[_balanced(row_classes, self.anchors)])
             held = _held_fifth(truth, groups)
-            parts = [(rows[part], targets[part]) for part in (~held.repeat(frames), held.repeat(frames))]
-            without, votes = fit_through_anchors(machine, parts)
-            scores = np.array([replace(machine, votes=each).scores(items[held]) for each in without])
-        scales = fit_scales(np.concatenate(list(scores)), truth[held]).reshape(len(RIDGES), -1)
+            votes, scores = _fit_holding_out(machine, items, targets, held)
+        scales = fit_scales(np.concatenate(scores), truth[held]).reshape(len(RIDGES), -1)
         self.weights_ = scales.sum(axis=0) / scales.sum() @ machine.mixtures
-        self.arrays_ = vars(replace(machine, votes=(votes * scales[:, :, None, None]).sum(axis=0)))
+        blended = (votes * scales[:, :, None, None]).sum(axis=0)
+        self.arrays_ = vars(replace(machine, votes=blended))
         return self
 
     @property
@@ -90,16 +92,22 @@ class KernelClassifier(Predicting, Checked):
     def _scaled(self, rows: Array) -> KernelMachine:
         """A machine that knows only how to scale each view."""
         width = rows.shape[1]
-        views, blocks = (np.asarray(each if each is not None else [0] * width) for each in (self.views, self.blocks))
+        views = np.zeros(width, int) if self.views is None else np.asarray(self.views)
+        blocks = np.zeros(width, int) if self.blocks is None else np.asarray(self.blocks)
         require(len(views) == len(blocks) == width, f"KernelClassifier: views and blocks must name {width} columns")
         self.views_ = np.unique(views)
-        centre, spread, weights = np.zeros(width, "f4"), np.ones(width, "f4"), np.zeros((len(self.views_), width), "f4")
-        for view, own in zip(weights, views == self.views_[:, None], strict=True):
-            scaling = Scaling(rows[:, own], blocks[own], np.ones(own.sum()))
-            centre[own], spread[own], view[own] = scaling.centre, scaling.spread, scaling.weights
         count = len(self.views_)
-        mixtures = np.eye(count, dtype="f4") if self.fusion == "late" else np.full((1, count), 1 / count, "f4")
-        return KernelMachine(centre, spread, weights, rows[:0], mixtures, np.zeros(0))
+        centre = np.zeros(width, np.float32)
+        spread = np.ones(width, np.float32)
+        weights = np.zeros((count, width), np.float32)
+        for number, view in enumerate(self.views_):
+            own = views == view
+            scaling = Scaling(rows[:, own], blocks[own], np.ones(own.sum()))
+            centre[own] = scaling.centre
+            spread[own] = scaling.spread
+            weights[number, own] = scaling.weights
+        mixtures = np.eye(count) if self.fusion == "late" else np.full((1, count), 1 / count)
+        return KernelMachine(centre, spread, weights, rows[:0], mixtures.astype(np.float32), votes=np.zeros(0))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -107,16 +115,43 @@ class KernelClassifier(Predicting, Checked):
         return tags
 
 
+def _fit_leaving_each_group_out(machine: KernelMachine, targets: Array, groups: Array) -> tuple[Array, Array]:
+    """Votes, and each item's scores without its group, where all rows are anchors. Both start (ridges, kernels)."""
+    frames = len(targets) // len(groups)
+    cosines = machine.cosines(machine.anchors)
+    votes = np.empty((len(RIDGES), len(machine.mixtures), *targets.shape))
+    scores = np.empty_like(votes)
+    for k, mixture in enumerate(machine.mixtures):
+        gram = kernel(cosines, mixture)
+        for r, ridge in enumerate(RIDGES):
+            votes[r, k], scores[r, k] = fit_exactly(gram, targets, groups.repeat(frames), ridge)
+    by_item = scores.reshape(*votes.shape[:2], len(groups), frames, -1)
+    return votes, by_item.mean(axis=3)
+
+
+def _fit_holding_out(machine: KernelMachine, items: Array, targets: Array, held: Array) -> tuple[Array, Array]:
+    """Votes from all items, and the scores of those `held` out from the rest. Both start (ridges, kernels)."""
+    rows = items.reshape(-1, items.shape[2])
+    held_rows = held.repeat(items.shape[1])
+    parts = [(rows[part], targets[part]) for part in (~held_rows, held_rows)]
+    votes_of_rest, votes = fit_through_anchors(machine, parts)
+    scores = [replace(machine, votes=each).scores(items[held]) for each in votes_of_rest]
+    return votes, np.array(scores)
+
+
 def _testable(truth: Array, groups: Array) -> Array:
     """Which items have their class in another group too."""
-    return np.asarray(np.bincount(np.unique([truth, groups], axis=1)[0])[truth] > 1)
+    classes, _ = np.unique([truth, groups], axis=1)
+    groups_of_class = np.bincount(classes)
+    return np.asarray(groups_of_class[truth] > 1)
 
 
 def _inner_groups(truth: Array, groups: Any) -> Array:
     """Group numbers. If no class spans two groups, single items are all that can be held out."""
     alone = np.arange(len(truth))
     numbers = alone if groups is None else np.unique(groups, return_inverse=True)[1]
-    return numbers if len(set(truth[_testable(truth, numbers)])) > 1 else alone
+    testable_classes = set(truth[_testable(truth, numbers)])
+    return numbers if len(testable_classes) > 1 else alone
 
 
 def _held_fifth(truth: Array, groups: Array) -> Array:

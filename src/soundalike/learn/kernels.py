@@ -1,12 +1,11 @@
 """Multiple kernel learning (Serizel et al. 2017, 5.4.2)."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
-from operator import iadd
+import math
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn import config_context
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.base import ClassifierMixin
 from sklearn.svm import SVC
 
@@ -14,31 +13,12 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.learn.preparation import standardised
 from soundalike.learn.selection import Selector
-from soundalike.parallel import batches
 
 KERNEL_LIMIT = 2**29
-"""Values in all the kernels together, whose triangles take 1 GiB: 20 groups of 5,000 rows."""
+"""Values in all the kernels together, whose upper triangles take 1 GiB: 20 groups of 5,000 rows."""
 
 NEGLIGIBLE = 0.01
 """A kernel with less than this share of the largest weight is dropped."""
-
-
-class _Triangles:
-    """Symmetric matrices, each kept as its lower triangle, since fitting mostly waits for them to be read."""
-
-    def __init__(self, matrices: Iterable[Array], count: int, size: int) -> None:
-        self.lower = np.tri(size, dtype=bool)
-        self.values = np.fromiter((each[self.lower] for each in matrices), ("f4", (size * (size + 1) // 2,)), count)
-        self.diagonals = self.values[:, np.cumsum(np.arange(1, size + 1)) - 1]
-
-    def summed(self, weights: Array) -> Array:
-        total = np.empty(self.lower.shape)
-        total[self.lower] = total.T[self.lower] = (weights.astype(np.float32) @ self.values).astype(np.float64)
-        return total
-
-    def dots(self, symmetric: Array) -> Array:
-        """Each matrix times another, summed over all entries."""
-        return np.asarray(2 * (self.values @ symmetric[self.lower]) - self.diagonals @ symmetric.diagonal())
 
 
 class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
@@ -51,29 +31,41 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
     def __init__(
         self, *, groups: Sequence[Any] | None = None, C: float = 10.0, norm: float = 1.0, iterations: int = 30
     ) -> None:
-        self.groups, self.C, self.norm, self.iterations = groups, C, norm, iterations
+        self.groups = groups
+        self.C = C
+        self.norm = norm
+        self.iterations = iterations
 
     def fit(self, X: Any, y: Any) -> Self:
         self._require_counts("iterations")
         require(1 <= self.norm < np.inf, f"MultipleKernelSVM: norm must be 1 or more, not {self.norm}")
         self.rows_, numbers = self._standardised(X, y)
-        self.column_groups_, count = self._group_numbers(), len(self.groups_)
+        self.column_groups_ = self._group_numbers()
+        count = len(self.groups_)
         require(
             count * len(numbers) ** 2 <= KERNEL_LIMIT,
             f"{count:,} kernels of {len(numbers):,} rows would take over 1 GiB; give fewer groups or rows",
         )
-        kernels = _Triangles(self._kernels(self.rows_, np.ones(count)), count, len(numbers))
-        weights, costs = np.full(count, count ** (-1 / self.norm)), []
+        # Each kernel is in SciPy's condensed form: what lies above its diagonal of ones.
+        kernels = np.empty((count, math.comb(len(numbers), 2)), np.float32)
+        for group in range(count):
+            kernels[group] = _gaussian(pdist(self._of_group(self.rows_, group), "sqeuclidean"))
+        weights = np.full(count, count ** (-1 / self.norm))
+        costs = []
         for _ in range(self.iterations):
-            svm = self._machine(kernels, weights, numbers)
-            margins = np.maximum(kernels.dots(_dual_products(svm, len(numbers))), 1e-12)
+            svm = self._fit_svm(kernels, weights, numbers)
+            products = _dual_products(svm, len(numbers))
+            margins = 2 * (kernels @ squareform(products, checks=False)) + products.trace()
+            margins = np.maximum(margins, 1e-12)
             costs.append(np.abs(svm.dual_coef_).sum() - weights @ margins / 2)
             weights = (weights**2 * margins) ** (1 / (self.norm + 1))
             weights /= np.linalg.norm(weights, self.norm)
         weights *= weights >= NEGLIGIBLE * weights.max()
-        self.group_weights_, self.costs_ = weights / np.linalg.norm(weights, self.norm), np.array(costs)
-        self.svm_ = self._machine(kernels, self.group_weights_, numbers)
-        self.feature_importances_ = (self.group_weights_ / np.bincount(self.column_groups_))[self.column_groups_]
+        self.group_weights_ = weights / np.linalg.norm(weights, self.norm)
+        self.costs_ = np.array(costs)
+        self.svm_ = self._fit_svm(kernels, self.group_weights_, numbers)
+        per_column = self.group_weights_ / np.bincount(self.column_groups_)
+        self.feature_importances_ = per_column[self.column_groups_]
         self.support_ = self.feature_importances_ > 0
         return self
 
@@ -85,41 +77,40 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
         kernel = self._combined(X)
         return np.asarray(self.classes_[self.svm_.predict(kernel)])
 
-    def _machine(self, kernels: _Triangles, weights: Array, numbers: Array) -> Any:
-        with config_context(assume_finite=True):
-            return SVC(C=self.C, kernel="precomputed", break_ties=True).fit(kernels.summed(weights), numbers)
+    def _fit_svm(self, kernels: Array, weights: Array, numbers: Array) -> Any:
+        summed = squareform(weights.astype(np.float32) @ kernels)
+        np.fill_diagonal(summed, weights.sum())
+        return SVC(C=self.C, kernel="precomputed", break_ties=True).fit(summed, numbers)
 
-    def _kernels(self, rows: Array, weights: Array) -> Iterator[Array]:
-        """Each group's kernel between `rows` and those that were fitted, times its weight unless that is 0."""
-        order, sizes = np.argsort(self.column_groups_, kind="stable"), np.bincount(self.column_groups_)
-        starts = np.cumsum(sizes) - sizes
-
-        def augmented(rows: Array, offsets: Array | float) -> Array:
-            columns = rows.T[order] / np.sqrt(sizes.repeat(sizes))[:, None]
-            halves = offsets - np.add.reduceat(columns**2, starts) / 2
-            return np.concatenate([columns, halves, np.ones((1, len(rows)))], dtype=np.float32)
-
-        # log w - |a - b|^2 / 2 is one product of [a, log w - |a|^2 / 2, 1] with [b, 1, -|b|^2 / 2].
-        left, right = augmented(rows, np.log(weights.clip(1e-30))[:, None]), augmented(self.rows_, 0)
-        for group in np.flatnonzero(weights).tolist():
-            own, half = range(starts[group], starts[group] + sizes[group]), len(order) + group
-            exponents = left.take([*own, half, -1], axis=0).T @ right.take([*own, -1, half], axis=0)
-            # The floor keeps denormal numbers, which are slow, out of later products.
-            yield np.exp(exponents.clip(-40, 0, out=exponents), out=exponents)
+    def _of_group(self, rows: Array, group: int) -> Array:
+        """A group's columns, scaled so that distances do not grow with their number."""
+        columns = rows[:, self.column_groups_ == group]
+        return np.asarray(columns / np.sqrt(columns.shape[1]))
 
     def _combined(self, X: Any) -> Array:
+        """The weighted sum of the kernels between rows and those that were fitted."""
         rows = standardised(self._rows(X).astype(np.float64), self.mean_, self.spread_)
-        parts = (self._kernels(rows[some], self.group_weights_) for some in batches(len(rows), 256))
-        return np.concatenate([reduce(iadd, kernels) for kernels in parts])
+        summed = np.zeros((len(rows), len(self.rows_)))
+        for group in np.flatnonzero(self.group_weights_).tolist():
+            squared = cdist(self._of_group(rows, group), self._of_group(self.rows_, group), "sqeuclidean")
+            summed += self.group_weights_[group] * _gaussian(squared)
+        return summed
+
+
+def _gaussian(squared_distances: Array) -> Array:
+    # The floor keeps subnormal numbers, which are slow, out of later products.
+    return np.asarray(np.exp(np.maximum(-squared_distances / 2, -40)))
 
 
 def _dual_products(svm: Any, count: int) -> Array:
     """The sum, over the machines for each two classes, of the outer product of their dual coefficients."""
     classes = len(svm.n_support_)
-    pairs = np.zeros((classes, classes), int)
-    pairs[np.triu_indices(classes, 1)] = np.arange(classes * (classes - 1) // 2)
+    machines = math.comb(classes, 2)
+    machine_of_pair = squareform(np.arange(machines))
+    own = np.repeat(np.arange(classes), svm.n_support_)
     # Row i of `dual_coef_` sets each vector against the i-th of the classes that are not its own.
-    own, rank = np.repeat(np.arange(classes), svm.n_support_), np.arange(classes - 1)[:, None]
-    duals = np.zeros((pairs.max() + 1, count), np.float32)
-    duals[(pairs + pairs.T)[own, rank + (rank >= own)], svm.support_] = svm.dual_coef_
-    return np.asarray(duals.T @ duals.copy())  # the general product is quicker than the symmetric one
+    row = np.arange(classes - 1)[:, None]
+    rival = row + (row >= own)
+    duals = np.zeros((machines, count), np.float32)
+    duals[machine_of_pair[own, rival], svm.support_] = svm.dual_coef_
+    return np.asarray(duals.T @ duals)

@@ -24,7 +24,9 @@ class PLCA(AtomLearner):
     """
 
     def __init__(self, rank: int = 32, *, iterations: int = 100, random_state: Any = 0) -> None:
-        self.rank, self.iterations, self.random_state = rank, iterations, random_state
+        self.rank = rank
+        self.iterations = iterations
+        self.random_state = random_state
 
     def _cost(self) -> nmf.Cost:
         return nmf.Cost(beta=1)
@@ -34,7 +36,9 @@ class PLCA(AtomLearner):
         rows = self._rows(X, reset=True)
         fit = nmf.factorise(rows, self.rank, iterations=self.iterations, tolerance=1e-3, seed=self._seed())
         sums = fit.atoms.sum(axis=1)
-        self.atoms_, self.costs_, self.level_ = fit.atoms / sums[:, None], fit.costs, mean_level(rows)
+        self.atoms_ = fit.atoms / sums[:, None]
+        self.costs_ = fit.costs
+        self.level_ = mean_level(rows)
         use = fit.activations.sum(axis=0, dtype=np.float64) * sums + np.finfo(np.float32).tiny
         self.priors_ = use / use.sum()
         return self
@@ -65,8 +69,13 @@ class ShiftInvariantPLCA(ClipLearner):
         iterations: int = 40,
         random_state: Any = 0,
     ) -> None:
-        self.rank, self.states, self.shift, self.measures = rank, states, shift, measures
-        self.max_frames, self.iterations, self.random_state = max_frames, iterations, random_state
+        self.rank = rank
+        self.states = states
+        self.shift = shift
+        self.measures = measures
+        self.max_frames = max_frames
+        self.iterations = iterations
+        self.random_state = random_state
 
     @property
     def _n_features_out(self) -> int:
@@ -80,11 +89,13 @@ class ShiftInvariantPLCA(ClipLearner):
         clips = sample_stretches(self._clips(X, reset=True), self.max_frames, seed)
         rows = np.concatenate(clips)
         self.level_ = mean_level(rows)
-        frames = scaled(rows, self.level_)[0]
+        frames, _ = scaled(rows, self.level_)
         self.atoms_ = first_templates(frames, self.rank, self.states, self.shift, seed)
-        self.transitions_ = np.tile((np.eye(self.states) + 1 / self.states) / 2, (self.rank, 1, 1))
+        mostly_staying = (np.eye(self.states) + 1 / self.states) / 2
+        self.transitions_ = np.tile(mostly_staying, (self.rank, 1, 1))
+        updates = self._updates(frames, list(map(len, clips)), learn=True)
         costs = []
-        for activations in islice(self._updates(frames, list(map(len, clips)), learn=True), self.iterations):
+        for activations in islice(updates, self.iterations):
             atoms = shifted(self.atoms_, self.shift)[:, None]
             costs.append(nmf.Cost().total(frames, activations.reshape(len(frames), -1), atoms))
         self.costs_ = np.array(costs)
@@ -95,8 +106,9 @@ class ShiftInvariantPLCA(ClipLearner):
         return self._activations(self._rows(frames))
 
     def _activations(self, rows: Array) -> Array:
-        frames = scaled(rows, self.level_)[0]
-        return next(islice(self._updates(frames, [len(frames)], learn=False), 19, None)) * self.level_
+        frames, _ = scaled(rows, self.level_)
+        *_, activations = islice(self._updates(frames, [len(frames)], learn=False), 20)
+        return activations * self.level_
 
     def transform(self, X: Any) -> Array:
         by_state = (self._activations(clip).sum(axis=3).reshape(len(clip), -1) for clip in self._clips(X))
@@ -104,7 +116,8 @@ class ShiftInvariantPLCA(ClipLearner):
 
     def _updates(self, frames: Array, lengths: list[int], learn: bool) -> Iterator[Array]:
         shape = (*self.atoms_.shape[:2], 2 * self.shift + 1)
-        activations = np.multiply.outer(frames.sum(axis=1), np.full(shape, 1 / np.prod(shape), frames.dtype))
+        uniform = np.full(shape, 1 / np.prod(shape), frames.dtype)
+        activations = np.multiply.outer(frames.sum(axis=1), uniform)
         firsts = np.isin(np.arange(len(frames)), np.cumsum([0, *lengths]))
         atoms = self.atoms_.astype(frames.dtype, copy=False)
         return (activations for _ in plca_updates(frames, activations, atoms, self.transitions_, firsts, learn))

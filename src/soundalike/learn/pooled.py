@@ -1,6 +1,7 @@
 """Learn on frames, and describe each clip by statistics of its frames' features."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -23,8 +24,9 @@ def summarise(rows: Array, measures: Sequence[str]) -> Array:
     require(len(measures) and not isinstance(measures, str), "measures must be a list, such as ('mean', 'std')")
     for name in set(measures) - set(MEASURES):
         raise unknown("measure", name, MEASURES)
-    moments = Moments.of(rows, shape=bool({"skewness", "kurtosis"} & set(measures)))
-    return np.concatenate([getattr(moments, name) for name in measures]).astype(np.result_type(rows, np.float32))
+    moments = Moments.of(rows, shape="skewness" in measures or "kurtosis" in measures)
+    values = [getattr(moments, name) for name in measures]
+    return np.concatenate(values).astype(np.result_type(rows, np.float32))
 
 
 class Pooled(ClipLearner):
@@ -42,14 +44,18 @@ class Pooled(ClipLearner):
         max_frames: int = 20_000,
         random_state: Any = 0,
     ) -> None:
-        self.estimator, self.context, self.measures = estimator, context, measures
-        self.max_frames, self.random_state = max_frames, random_state
+        self.estimator = estimator
+        self.context = context
+        self.measures = measures
+        self.max_frames = max_frames
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._require_counts("context", "max_frames")
         clips = self._clips(X, reset=True)
         check_consistent_length(range(len(clips)), y)
-        windows, owners = sample_frames([self._windows(clip) for clip in clips], self.max_frames, self._seed())
+        all_windows = [self._windows(clip) for clip in clips]
+        windows, owners = sample_frames(all_windows, self.max_frames, self._seed())
         labels = None if y is None else np.asarray(y)[owners]
         self.estimator_ = clone(self.estimator).fit(windows.reshape(len(windows), -1), labels)
         self._n_features_out = self._codes(clips[:1])[0].shape[1] * len(self.measures)
@@ -57,27 +63,32 @@ class Pooled(ClipLearner):
 
     def transform(self, X: Any) -> Array:
         clips = self._clips(X)
-        codes = (each for some in batches(len(clips), 16) for each in self._codes(clips[some]))
-        return np.array([summarise(each, self.measures) for each in codes])
+        rows = []
+        for some in batches(len(clips), 16):
+            rows += [summarise(codes, self.measures) for codes in self._codes(clips[some])]
+        return np.array(rows)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
         super().get_feature_names_out(input_features)  # it checks the names
         names = self.estimator_.get_feature_names_out(input_features if self.context == 1 else None)
-        return np.array([f"{name}_{measure}" for measure in self.measures for name in names], dtype=object)
+        return np.array([f"{name}_{measure}" for measure, name in product(self.measures, names)], dtype=object)
 
     def _windows(self, clip: Array) -> Array:
-        padded = np.pad(clip, [(0, max(0, self.context - len(clip))), (0, 0)], mode="edge")
+        missing = max(0, self.context - len(clip))
+        padded = np.pad(clip, [(0, missing), (0, 0)], mode="edge")
         return np.lib.stride_tricks.sliding_window_view(padded, self.context, axis=0).mT
 
     def _codes(self, clips: Sequence[Array]) -> list[Array]:
         windows = [self._windows(clip) for clip in clips]
         rows = np.concatenate(windows)
         codes = np.asarray(self.estimator_.transform(rows.reshape(len(rows), -1)))
-        return np.split(codes, np.cumsum([len(each) for each in windows[:-1]], dtype=int))
+        ends = np.cumsum([len(each) for each in windows])
+        return np.split(codes, ends[:-1])
 
     def __sklearn_tags__(self) -> Any:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags = super().__sklearn_tags__()
+        inner = get_tags(self.estimator)
         tags.input_tags.positive_only = inner.input_tags.positive_only
         tags.target_tags.required = inner.target_tags.required
         return tags

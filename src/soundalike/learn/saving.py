@@ -35,21 +35,25 @@ def save(
     except (NotFittedError, TypeError):
         raise SoundalikeError(f"{path}: only a fitted estimator can be saved") from None
     first = estimator[0] if isinstance(estimator, Pipeline) else estimator
-    nodes, takes_clips, inner = [] if recipe is None else as_nodes(recipe), isinstance(first, ClipLearner), estimator
-    if extracts := isinstance(first, Extractor) and first is not estimator and len(estimator) > 1:
+    extracts = isinstance(first, Extractor) and first is not estimator and len(estimator) > 1
+    if extracts:
         require(recipe is None, f"{path}: the pipeline's Extractor already gives the recipe")
-        nodes, takes_clips, inner, estimator = first.nodes, first.frames, estimator[1:], copy(estimator)
-        as_text = Extractor([repr(node) for node in as_nodes(first.recipe)], frames=first.frames)
-        estimator.steps = [(estimator.steps[0][0], as_text), *inner.steps]
-    require(
-        repr(os.path.abspath(path)) not in repr(nodes), f"{path}: this model's recipe needs that file; choose another"
-    )
+        nodes = first.nodes
+        takes_clips = first.frames
+        learner = estimator[1:]
+        estimator = _with_recipe_as_text(estimator)
+    else:
+        nodes = [] if recipe is None else as_nodes(recipe)
+        takes_clips = isinstance(first, ClipLearner)
+        learner = estimator
+    needs_path = repr(os.path.abspath(path)) in repr(nodes)
+    require(not needs_path, f"{path}: this model's recipe needs that file; choose another")
     manifest = {
         "recipe": [repr(node) for node in nodes],
         "keys": [node.key for node in nodes],
         "extracts": extracts,
         "takes": "clips" if takes_clips else "rows",
-        "columns": _columns(inner, joined(nodes), path) if nodes else [],
+        "columns": _columns(learner, joined(nodes), path) if nodes else [],
         "details": details or {},
     }
     write_model(path, estimator, manifest)
@@ -60,6 +64,15 @@ def load(path: str | os.PathLike[str]) -> Any:
     model = ModelFile(path)
     saved_nodes(model)  # it warns of features that have changed
     return model.estimator
+
+
+def _with_recipe_as_text(pipeline: Any) -> Any:
+    """A copy whose `Extractor` holds no nodes, which cannot be saved."""
+    name, extractor = pipeline.steps[0]
+    recipe = [repr(node) for node in as_nodes(extractor.recipe)]
+    copied = copy(pipeline)
+    copied.steps = [(name, Extractor(recipe, frames=extractor.frames)), *pipeline.steps[1:]]
+    return copied
 
 
 def _columns(estimator: Any, source: Node, path: str | os.PathLike[str]) -> list[str]:

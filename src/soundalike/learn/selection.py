@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn import config_context
-from sklearn.feature_selection import SelectorMixin, mutual_info_classif
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_selection import RFE, SelectorMixin, mutual_info_classif
 from sklearn.utils.validation import check_is_fitted
 
 from soundalike.arrays import Array
@@ -12,17 +12,13 @@ from soundalike.errors import require, unknown
 from soundalike.learn.base import Estimator
 from soundalike.learn.preparation import scaling, standardised
 
+ENSEMBLES = {"forest": RandomForestClassifier, "boosting": GradientBoostingClassifier}
+
 
 class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
     """Keeps the columns where `support_` is true, with their names. `feature_importances_` weighs them."""
 
     _needs_labels = True
-
-    def transform(self, X: Any) -> Any:
-        """The columns that are kept."""
-        if self._takes_as_it_is(X) and self.support_.any():
-            return X[:, self.support_]
-        return super().transform(X)
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
@@ -48,7 +44,8 @@ class Selector(SelectorMixin, Estimator):  # type: ignore[misc]
 def class_offsets(rows: Array, numbers: Array) -> Array:
     """(columns, classes): times its own transpose, it is the covariance between the classes of centred rows."""
     counts = np.bincount(numbers)
-    return np.asarray(rows.T @ np.eye(len(counts)).take(numbers, axis=0) / np.sqrt(counts * len(rows)))
+    class_sums = rows.T @ np.eye(len(counts))[numbers]
+    return np.asarray(class_sums / np.sqrt(counts * len(rows)))
 
 
 class Ranking(Selector):
@@ -58,7 +55,9 @@ class Ranking(Selector):
     """
 
     def __init__(self, count: int = 20, *, criterion: str = "fisher", random_state: Any = 0) -> None:
-        self.count, self.criterion, self.random_state = count, criterion, random_state
+        self.count = count
+        self.criterion = criterion
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         self._require_counts("count")
@@ -72,7 +71,8 @@ class Ranking(Selector):
         else:
             raise unknown("criterion", str(self.criterion), ["fisher", "mutual_information"])
         self.feature_importances_ = scores
-        self.support_ = np.isin(np.arange(len(scores)), np.argsort(-scores, kind="stable")[: self.count])
+        best = np.argsort(-scores, kind="stable")[: self.count]
+        self.support_ = np.isin(np.arange(len(scores)), best)
         return self
 
 
@@ -82,7 +82,11 @@ class TreePruning(Selector):
     def __init__(
         self, count: int = 20, *, ensemble: str = "forest", trees: int = 100, step: float = 0.25, random_state: Any = 0
     ) -> None:
-        self.count, self.ensemble, self.trees, self.step, self.random_state = count, ensemble, trees, step, random_state
+        self.count = count
+        self.ensemble = ensemble
+        self.trees = trees
+        self.step = step
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         self._require_counts("count", "trees")
@@ -90,35 +94,15 @@ class TreePruning(Selector):
         if self.ensemble not in ENSEMBLES:
             raise unknown("ensemble", str(self.ensemble), ENSEMBLES)
         rows, numbers = self._standardised(X, y)
-        kept, dropped = np.arange(rows.shape[1]), max(1, int(self.step * rows.shape[1]))
-        while True:
-            uses = ENSEMBLES[self.ensemble](rows[:, kept].astype(np.float32), numbers, self.trees, self._seed())
-            if len(kept) <= self.count:
-                break
-            kept = np.delete(kept, np.argsort(uses, kind="stable")[: min(dropped, len(kept) - self.count)])
-        self.support_ = np.isin(np.arange(rows.shape[1]), kept)
-        self.feature_importances_ = np.bincount(kept, uses, rows.shape[1])
+        width = rows.shape[1]
+        trees = ENSEMBLES[self.ensemble](n_estimators=self.trees, max_features="sqrt", random_state=self._seed())
+        elimination = RFE(trees, n_features_to_select=min(self.count, width), step=self.step)
+        if width > 1:
+            self.support_ = elimination.fit(rows, numbers).support_
+            trees = elimination.estimator_
+        else:  # RFE refuses a single column
+            self.support_ = np.ones(1, bool)
+            trees.fit(rows, numbers)
+        self.feature_importances_ = np.zeros(width)
+        self.feature_importances_[self.support_] = trees.feature_importances_
         return self
-
-
-def _forest_importances(rows: Array, numbers: Array, trees: int, seed: int) -> Array:
-    """Those of a `RandomForestClassifier`, which takes nearly as long to set up a small tree as to grow it."""
-    from sklearn.tree import DecisionTreeClassifier
-
-    random, total = np.random.RandomState(seed), np.zeros(rows.shape[1])
-    tree = DecisionTreeClassifier(max_features="sqrt", random_state=random)
-    with config_context(skip_parameter_validation=True):
-        for _ in range(trees):
-            draws = np.bincount(random.randint(len(rows), size=len(rows)), minlength=len(rows))
-            total += tree.fit(rows, numbers, draws.astype(np.float64), check_input=False).feature_importances_
-    return np.asarray(total / (total.sum() or 1))
-
-
-def _boosting_importances(rows: Array, numbers: Array, trees: int, seed: int) -> Array:
-    from sklearn.ensemble import GradientBoostingClassifier
-
-    boosting = GradientBoostingClassifier(n_estimators=trees, max_features="sqrt", random_state=seed)
-    return np.asarray(boosting.fit(rows, numbers).feature_importances_)
-
-
-ENSEMBLES = {"forest": _forest_importances, "boosting": _boosting_importances}

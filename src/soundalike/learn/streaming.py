@@ -1,6 +1,7 @@
 """Learn from more audio than fits in memory."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,10 +22,13 @@ def fit_stream(estimator: Incremental, sources: Iterable[Any], recipe: Recipe, *
     learn = getattr(estimator, "partial_fit", None)
     if learn is None:
         raise SoundalikeError(f"{type(estimator).__name__} cannot learn online: it has no partial_fit")
-    node, clips, random = as_node(recipe), as_clips(sources), np.random.default_rng(seed)
+    node = as_node(recipe)
+    clips = as_clips(sources)
+    random = np.random.default_rng(seed)
     for clip in clips:
         stamp(clip)  # a missing file should not come to light after hours
-    blocks = (block.values for i in random.permutation(len(clips)) for block in stream(clips[i], node))
+    streams = (stream(clips[i], node) for i in random.permutation(len(clips)))
+    blocks = (block.values for block in chain.from_iterable(streams))
     for rows in _shuffled(blocks, random):
         learn(rows)
     return estimator
@@ -32,13 +36,15 @@ def fit_stream(estimator: Incremental, sources: Iterable[Any], recipe: Recipe, *
 
 def _shuffled(blocks: Iterable[Array], random: np.random.Generator) -> Iterator[Array]:
     """Half of the rows stay behind each time, to mix with those of later recordings."""
-    held, size = [], 0
+    held = []
+    size = 0
     for block in blocks:
         held.append(block)
         size += block.size
         if size >= SHUFFLED:
             given, kept = np.array_split(random.permutation(np.concatenate(held)), 2)
             yield given
-            held, size = [kept], kept.size
+            held = [kept]
+            size = kept.size
     if held:
         yield random.permutation(np.concatenate(held))

@@ -1,7 +1,7 @@
 """Search for the set of features that works best together (Serizel et al. 2017, 5.3)."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +25,8 @@ class Criterion:
         self.worth = cache(lambda subset: score(self.columns(subset)) if subset else 0.0)
 
     def columns(self, subset: Iterable[int]) -> Array:
-        return np.concatenate([np.zeros(0, int), *(self.members[group] for group in sorted(subset))])
+        of_groups = [self.members[group] for group in sorted(subset)]
+        return np.concatenate([np.zeros(0, int), *of_groups])
 
     def others(self, subset: Subset) -> list[int]:
         return [group for group in range(len(self.members)) if group not in subset]
@@ -43,28 +44,35 @@ class Separability(Criterion):
     def __init__(self, rows: Array, numbers: Array, groups: Array) -> None:
         self.total = rows.T @ rows / len(rows) + RIDGE * np.eye(rows.shape[1])
         self.offsets = class_offsets(rows, numbers)
-        super().__init__(lambda columns: _trace(self.total[np.ix_(columns, columns)], self.offsets[columns]), groups)
+        super().__init__(partial(_trace, self.total, self.offsets), groups)
 
     def gains(self, subset: Subset) -> dict[int, float]:
         chosen = self.columns(subset)
-        explained = np.linalg.solve(self.total[np.ix_(chosen, chosen)], self.total[chosen]).T
-        left, offsets = self.total - explained @ self.total[chosen], self.offsets - explained @ self.offsets[chosen]
-        return self._traces(left, offsets, self.others(subset))
+        # What is left of each column once it has been regressed on the chosen ones.
+        regression = np.linalg.solve(self.total[np.ix_(chosen, chosen)], self.total[chosen]).T
+        residual_total = self.total - regression @ self.total[chosen]
+        residual_offsets = self.offsets - regression @ self.offsets[chosen]
+        return self._traces(residual_total, residual_offsets, self.others(subset))
 
     def losses(self, subset: Subset) -> dict[int, float]:
-        chosen, inverse = self.columns(subset), np.zeros_like(self.total)
-        inverse[np.ix_(chosen, chosen)] = np.linalg.inv(self.total[np.ix_(chosen, chosen)])
+        chosen = self.columns(subset)
+        among_chosen = np.ix_(chosen, chosen)
+        inverse = np.zeros_like(self.total)
+        inverse[among_chosen] = np.linalg.inv(self.total[among_chosen])
         return self._traces(inverse, inverse @ self.offsets, sorted(subset))
 
     def _traces(self, matrix: Array, offsets: Array, groups: list[int]) -> dict[int, float]:
-        if len(self.members) == len(matrix):
-            own = [self.members[group][0] for group in groups]
-            return dict(zip(groups, np.square(offsets[own]).sum(axis=1) / matrix.diagonal()[own], strict=True))
-        return {g: _trace(matrix[np.ix_(self.members[g], self.members[g])], offsets[self.members[g]]) for g in groups}
+        if len(self.members) == len(matrix):  # groups of one column need no solving
+            columns = [self.members[group][0] for group in groups]
+            traces = np.square(offsets[columns]).sum(axis=1) / matrix.diagonal()[columns]
+            return dict(zip(groups, traces, strict=True))
+        return {group: _trace(matrix, offsets, self.members[group]) for group in groups}
 
 
-def _trace(covariance: Array, offsets: Array) -> float:
-    return float(np.sum(offsets * np.linalg.solve(covariance, offsets)))
+def _trace(covariance: Array, offsets: Array, columns: Array) -> float:
+    """The separability of some `columns`."""
+    whitened = np.linalg.solve(covariance[np.ix_(columns, columns)], offsets[columns])
+    return float(np.sum(offsets[columns] * whitened))
 
 
 def _grown(criterion: Criterion, subset: Subset) -> Subset:
@@ -93,29 +101,33 @@ def backward(criterion: Criterion, count: int) -> Subset:
 
 def floating(criterion: Criterion, count: int) -> Subset:
     """Forward, stepping back while that beats the best smaller set (Pudil et al. 1994). It looks two sizes further."""
-    best: list[Subset] = [frozenset()]
+    best: dict[int, Subset] = {0: frozenset()}
     size = 0
     while size < min(count + 2, len(criterion.members)):
         grown = _grown(criterion, best[size])
         size += 1
-        best[size : size + 1] = [max([*best[size : size + 1], grown], key=criterion.worth)]
-        while size > 2 and criterion.worth(smaller := _shrunk(criterion, best[size])) > criterion.worth(best[size - 1]):
+        best[size] = max(best.get(size, grown), grown, key=criterion.worth)
+        while size > 2:
+            smaller = _shrunk(criterion, best[size])
+            if criterion.worth(smaller) <= criterion.worth(best[size - 1]):
+                break
             size -= 1
             best[size] = smaller
     return best[count]
 
 
 def annealing(criterion: Criterion, count: int, steps: int, seed: int) -> Subset:
-    """Random swaps from a random set. One that loses is accepted ever more rarely."""
+    """Random swaps from a random set. One that loses is accepted ever more rarely (Kirkpatrick et al. 1983)."""
     random = np.random.default_rng(seed)
     order = random.permutation(len(criterion.members))
     best = current = frozenset(order[:count].tolist())
-    for heat in np.geomspace(0.2, 0.002, steps if count < len(order) else 0):
+    for temperature in np.geomspace(0.2, 0.002, steps if count < len(order) else 0):
         swap = [random.integers(count), random.integers(count, len(order))]
         tried = current ^ frozenset(order[swap].tolist())
-        tolerated = heat * abs(criterion.worth(best)) / count * random.exponential()
+        tolerated = temperature * abs(criterion.worth(best)) / count * random.exponential()
         if criterion.worth(current) - criterion.worth(tried) <= tolerated:
-            current, order[swap] = tried, order[swap[::-1]]
+            current = tried
+            order[swap] = order[swap[::-1]]
             best = max(best, current, key=criterion.worth)
     return best
 
@@ -138,8 +150,13 @@ class SubsetSearch(Selector):
         steps: int = 2000,
         random_state: Any = 0,
     ) -> None:
-        self.count, self.search, self.groups, self.estimator, self.cv = count, search, groups, estimator, cv
-        self.steps, self.random_state = steps, random_state
+        self.count = count
+        self.search = search
+        self.groups = groups
+        self.estimator = estimator
+        self.cv = cv
+        self.steps = steps
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         self._require_counts("count", "steps")
@@ -153,23 +170,22 @@ class SubsetSearch(Selector):
             raise unknown("search", str(self.search), searches)
         rows, numbers = self._standardised(X, y)
         groups = self._group_numbers()
-        criterion = (
-            Separability(rows, numbers, groups) if self.estimator is None else self._scored(rows, numbers, groups)
-        )
+        criterion = self._criterion(rows, numbers, groups)
         chosen = searches[self.search](criterion, min(self.count, len(self.groups_)))
-        self.support_, self.score_ = np.isin(groups, list(chosen)), criterion.worth(chosen)
+        self.support_ = np.isin(groups, list(chosen))
+        self.score_ = criterion.worth(chosen)
         losses = criterion.losses(chosen)
-        self.feature_importances_ = (
-            np.array([max(0, losses.get(group, 0)) for group in groups]) / np.bincount(groups)[groups]
-        )
+        group_losses = np.array([losses.get(group, 0) for group in groups])
+        self.feature_importances_ = group_losses.clip(0) / np.bincount(groups)[groups]
         return self
 
-    def _scored(self, rows: Array, numbers: Array, groups: Array) -> Criterion:
+    def _criterion(self, rows: Array, numbers: Array, groups: Array) -> Criterion:
+        if self.estimator is None:
+            return Separability(rows, numbers, groups)
         folds = list(check_cv(self.cv, numbers, classifier=True).split(rows, numbers))
 
         def score(columns: Array) -> float:
-            return float(
-                cross_val_score(self.estimator, rows[:, columns], numbers, cv=folds, error_score="raise").mean()
-            )
+            scores = cross_val_score(self.estimator, rows[:, columns], numbers, cv=folds, error_score="raise")
+            return float(scores.mean())
 
         return Criterion(score, groups)

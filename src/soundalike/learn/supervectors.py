@@ -1,20 +1,17 @@
 """A clip as its departure from a background Gaussian mixture (Serizel et al. 2017, 6.2)."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from soundalike.arrays import Array
-from soundalike.dsp.mixture_fit import ITERATIONS, MixtureFit, expected_shares, fit_mixture
-from soundalike.dsp.mixtures import log_density_coefficients, moments_of, unpack
 from soundalike.errors import require
 from soundalike.learn.base import ClipLearner
 from soundalike.learn.preparation import sample_frames, scaling, standardised
 from soundalike.parallel import batches
-
-VARIANCE_FLOOR = 0.01
-TOLERANCE = 0.01
 
 
 class BackgroundLearner(ClipLearner):
@@ -22,38 +19,31 @@ class BackgroundLearner(ClipLearner):
 
     def _fit_background(self, X: Any) -> list[Array]:
         self._require_counts("components", "max_frames")
-        clips, seed = self._clips(X, reset=True), self._seed()
+        clips = self._clips(X, reset=True)
+        seed = self._seed()
         frames, _ = sample_frames(clips, self.max_frames, seed)
         require(len(frames) > 1, f"{type(self).__name__} needs two frames or more, but was given 1 sample")
         self.mean_, self.spread_ = scaling(frames)
         rows = standardised(frames.astype(np.float64), self.mean_, self.spread_)
         count = min(self.components, len(rows) // 2)
-        fit = fit_mixture(rows, count, variance_floor=VARIANCE_FLOOR, tolerance=TOLERANCE, seed=seed)
-        self.mixture_ = _as_estimator(fit, seed)
+        mixture = GaussianMixture(count, covariance_type="diag", reg_covar=0.01, tol=0.01, random_state=seed)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # silence repeats its frames
+            self.mixture_ = mixture.fit(rows)
         return clips
 
     def _statistics(self, clips: list[Array]) -> tuple[Array, Array]:
         """For each clip and component: its frames, and the sum of their offsets in standard deviations."""
-        means, variances = self.mixture_.means_, self.mixture_.covariances_
-        coefficients = log_density_coefficients(np.column_stack([self.mixture_.weights_, means, variances]))
-        sums = np.zeros((len(clips), len(means), means.shape[1] + 1))
-        for total, clip in zip(sums, clips, strict=True):
-            for some in batches(len(clip), 2**16 // clip.shape[1]):
-                moments = moments_of(standardised(clip[some].astype(np.float64), self.mean_, self.spread_))
-                total += expected_shares(coefficients, moments)[0] @ moments[clip.shape[1] :].T
-        return sums[..., -1], (sums[..., :-1] - sums[..., -1:] * means) / np.sqrt(variances)
-
-
-def _as_estimator(fit: MixtureFit, seed: int) -> Any:
-    """The `GaussianMixture` that scikit-learn would have fitted, for users to score and sample from."""
-    model = GaussianMixture(
-        len(fit.mixture), covariance_type="diag", reg_covar=VARIANCE_FLOOR, tol=TOLERANCE, random_state=seed
-    )
-    model.weights_, model.means_, model.covariances_ = (each.copy() for each in unpack(fit.mixture))
-    model.precisions_, model.precisions_cholesky_ = 1 / model.covariances_, model.covariances_**-0.5
-    model.lower_bounds_, model.lower_bound_, model.n_iter_ = fit.likelihoods, fit.likelihoods[-1], len(fit.likelihoods)
-    model.converged_, model.n_features_in_ = model.n_iter_ < ITERATIONS, model.means_.shape[1]
-    return model
+        means = self.mixture_.means_
+        counts = np.zeros((len(clips), len(means)))
+        sums = np.zeros((len(clips), *means.shape))
+        for number, clip in enumerate(clips):
+            for some in batches(len(clip), 2**14):
+                frames = standardised(clip[some].astype(np.float64), self.mean_, self.spread_)
+                responsibilities = self.mixture_.predict_proba(frames)
+                counts[number] += responsibilities.sum(axis=0)
+                sums[number] += responsibilities.T @ frames
+        offsets = sums - counts[..., None] * means
+        return counts, offsets / np.sqrt(self.mixture_.covariances_)
 
 
 class Supervectors(BackgroundLearner):
@@ -65,8 +55,10 @@ class Supervectors(BackgroundLearner):
     def __init__(
         self, components: int = 16, *, relevance: float = 16.0, max_frames: int = 20_000, random_state: Any = 0
     ) -> None:
-        self.components, self.relevance = components, relevance
-        self.max_frames, self.random_state = max_frames, random_state
+        self.components = components
+        self.relevance = relevance
+        self.max_frames = max_frames
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         require(0 < self.relevance < np.inf, f"Supervectors: relevance must be above 0, not {self.relevance}")
@@ -96,13 +88,17 @@ class IVectors(BackgroundLearner):
         max_frames: int = 20_000,
         random_state: Any = 0,
     ) -> None:
-        self.rank, self.components, self.iterations = rank, components, iterations
-        self.max_frames, self.random_state = max_frames, random_state
+        self.rank = rank
+        self.components = components
+        self.iterations = iterations
+        self.max_frames = max_frames
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._require_counts("rank", "iterations")
         counts, sums = self._statistics(self._fit_background(X))
-        self.variability_ = 0.1 * np.random.default_rng(self._seed()).standard_normal((*sums.shape[1:], self.rank))
+        random = np.random.default_rng(self._seed())
+        self.variability_ = 0.1 * random.standard_normal((*sums.shape[1:], self.rank))
         self.costs_ = np.array([self._improve(counts, sums) / counts.sum() for _ in range(self.iterations)])
         self._n_features_out = self.rank
         return self
@@ -120,21 +116,22 @@ class IVectors(BackgroundLearner):
 
     def _posterior(self, counts: Array, sums: Array) -> tuple[Array, Array]:
         """The precision matrix of each clip's factors, and their mean times that."""
-        # The general product is quicker than the symmetric one.
-        squares = (self.variability_.mT @ self.variability_.copy()).reshape(counts.shape[1], -1)
-        precisions = np.eye(self.rank) + (counts @ squares).reshape(-1, self.rank, self.rank)
-        return precisions, sums.reshape(len(sums), -1) @ self.variability_.reshape(-1, self.rank)
+        grams = self.variability_.mT @ self.variability_
+        precisions = np.eye(self.rank) + np.tensordot(counts, grams, 1)
+        return precisions, np.tensordot(sums, self.variability_, 2)
 
     def _improve(self, counts: Array, sums: Array) -> float:
         """One round of expectation-maximisation. Gives the negative log-likelihood before it, up to a constant."""
-        cost, overall = 0.0, np.zeros((self.rank, self.rank))
+        cost = 0.0
+        overall = np.zeros((self.rank, self.rank))
         squares = np.tile(1e-9 * np.eye(self.rank), (counts.shape[1], 1, 1))  # a component may have no frames
         products = np.zeros_like(self.variability_)
         for some in self._batches(len(counts)):
             precisions, evidence = self._posterior(counts[some], sums[some])
             covariances = np.linalg.inv(precisions)
             means = np.vecdot(covariances, evidence[:, None])
-            cost += float(np.linalg.slogdet(precisions)[1].sum() - np.sum(means * evidence)) / 2
+            log_determinants = np.linalg.slogdet(precisions).logabsdet
+            cost += float(log_determinants.sum() - np.sum(means * evidence)) / 2
             moments = covariances + means[:, :, None] * means[:, None, :]
             squares += np.tensordot(counts[some], moments, (0, 0))
             products += np.tensordot(sums[some], means, (0, 0))

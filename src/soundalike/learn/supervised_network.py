@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,22 +12,22 @@ from soundalike.dsp.devices import Tensor, to_numpy, torch_device
 from soundalike.errors import require, unknown
 from soundalike.extras import import_extra
 from soundalike.learn.base import ClipLearner, Predicting
-from soundalike.learn.preparation import sample_frames, scaling, standardised
-from soundalike.learn.training import Adam, descend, layer_sizes
+from soundalike.learn.preparation import random_stretch, sample_frames, scaling, standardised
+from soundalike.learn.training import descend, layer_sizes
 from soundalike.parallel import batches
 
 KINDS = ("dense", "convolutional", "recurrent")
-
-# Building a network takes longer than running it on a short clip. Kept out here, it is never saved with its estimator.
-_BUILT: WeakKeyDictionary[Any, dict[tuple[Any, str | None], Any]] = WeakKeyDictionary()
 
 
 @contextmanager
 def _seeded_torch(seed: int, device: str | None) -> Iterator[Any]:
     """PyTorch with its generators seeded, and put back afterwards."""
-    place, torch = torch_device(device or "cpu"), import_extra("torch", "torch")
-    with torch.random.fork_rng([] if place.type == "cpu" else [place], device_type=place.type), torch.enable_grad():
-        (torch.default_generator if place.type == "cpu" else torch).manual_seed(seed)
+    torch = import_extra("torch", "torch")
+    place = torch_device(device or "cpu")
+    on_cpu = place.type == "cpu"
+    generators = torch.default_generator if on_cpu else torch
+    with torch.random.fork_rng([] if on_cpu else [place], device_type=place.type), torch.enable_grad():
+        generators.manual_seed(seed)
         yield torch
 
 
@@ -54,32 +53,45 @@ class SupervisedNetwork(Predicting, ClipLearner):
         device: str | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.kind, self.layers, self.bottleneck, self.dropout, self.crop = kind, layers, bottleneck, dropout, crop
-        self.epochs, self.batch_size, self.rate = epochs, batch_size, rate
-        self.device, self.random_state = device, random_state
+        self.kind = kind
+        self.layers = layers
+        self.bottleneck = bottleneck
+        self.dropout = dropout
+        self.crop = crop
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.rate = rate
+        self.device = device
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._require_counts("crop", *([] if self.bottleneck is None else ["bottleneck"]))
+        self._require_counts("crop")
+        if self.bottleneck is not None:
+            self._require_counts("bottleneck")
         require(0 <= self.dropout < 1, f"SupervisedNetwork: dropout must be from 0 to below 1, not {self.dropout}")
-        clips, seed = self._clips(X, reset=True), self._seed()
-        numbers, random = self._classes(clips, y), np.random.default_rng(seed)
-        self.mean_, self.spread_ = scaling(sample_frames(clips, 100_000, seed)[0])
+        clips = self._clips(X, reset=True)
+        numbers = self._classes(clips, y)
+        seed = self._seed()
+        random = np.random.default_rng(seed)
+        frames, _ = sample_frames(clips, 100_000, seed)
+        self.mean_, self.spread_ = scaling(frames)
         with _seeded_torch(seed, self.device) as torch:
-            modules, truth = self._modules(torch), torch.tensor(numbers, device=self.device)
-            parameters = list(modules.parameters())
+            modules = self._modules(torch)
+            truth = torch.tensor(numbers, device=self.device)
+            optimiser = torch.optim.AdamW(modules.parameters(), weight_decay=0.05)
 
-            def learn(batch: Array) -> tuple[Tensor, list[Tensor]]:
-                chosen = [clips[i] for i in batch.tolist()]
-                starts = random.integers([max(0, len(clip) - self.crop) + 1 for clip in chosen]).tolist()
-                crops = [clip[start : start + self.crop] for clip, start in zip(chosen, starts, strict=True)]
+            def step(batch: Array, rate: float) -> Tensor:
+                crops = [random_stretch(clips[i], self.crop, random) for i in batch]
                 scores = modules["classes"](self._features(torch, modules, crops, np.float32))
-                entropy = torch.nn.functional.cross_entropy(scores, truth[batch], label_smoothing=0.05)
-                return entropy.detach(), torch.autograd.grad(entropy, parameters)
+                loss = torch.nn.functional.cross_entropy(scores, truth[batch], label_smoothing=0.05)
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                return loss.detach()
 
-            optimiser = Adam([each.detach() for each in parameters], decay=0.05)
-            self.costs_ = descend(self, optimiser, learn, len(clips), random)
+            self.costs_ = descend(self, step, len(clips), random)
         self.weights_ = {name: to_numpy(values) for name, values in modules.state_dict().items()}
-        _BUILT.pop(self, None)
         self._n_features_out = modules["classes"].in_features
         return self
 
@@ -91,31 +103,29 @@ class SupervisedNetwork(Predicting, ClipLearner):
 
     def _run(self, X: Any) -> Array:
         clips = self._clips(X)
-        precision, torch = clips[0].dtype, import_extra("torch", "torch")
-        modules = self._trained(precision)
-        with torch.inference_mode():
-            groups = batches(len(clips), 2**14 // max(map(len, clips)))
-            return np.concatenate([to_numpy(self._features(torch, modules, clips[some], precision)) for some in groups])
-
-    def _trained(self, precision: Any) -> Any:
-        built = _BUILT.setdefault(self, {})
-        if (precision, self.device) not in built:
-            with _seeded_torch(0, self.device) as torch:
-                modules = self._modules(torch).eval().to(getattr(torch, precision.name))
-                modules.load_state_dict({name: torch.tensor(values) for name, values in self.weights_.items()})
-            built[precision, self.device] = modules
-        return built[precision, self.device]
+        precision = clips[0].dtype
+        longest = max(map(len, clips))
+        features = []
+        with _seeded_torch(0, self.device) as torch, torch.no_grad():
+            modules = self._modules(torch).eval().to(getattr(torch, precision.name))
+            modules.load_state_dict({name: torch.tensor(values) for name, values in self.weights_.items()})
+            for some in batches(len(clips), 2**14 // longest):
+                features.append(to_numpy(self._features(torch, modules, clips[some], precision)))
+        return np.concatenate(features)
 
     def _modules(self, torch: Any) -> Any:
         if self.kind not in KINDS:
             raise unknown("kind", str(self.kind), KINDS)
-        nn, sizes = torch.nn, [self.n_features_in_, *layer_sizes(self)]
+        nn = torch.nn
+        sizes = [self.n_features_in_, *layer_sizes(self)]
         over_time = nn.ModuleList()
         for depth, widths in enumerate(pairwise(sizes)):
             if self.kind == "convolutional":
                 over_time.append(nn.Conv1d(*widths, 3, padding="same", dilation=2 ** min(depth, 8)))
+            elif self.kind == "recurrent":
+                over_time.append(nn.GRU(*widths, batch_first=True))
             else:
-                over_time.append(nn.Linear(*widths) if self.kind == "dense" else nn.GRU(*widths, batch_first=True))
+                over_time.append(nn.Linear(*widths))
         pooled = 2 * sizes[-1]
         squeeze = [nn.Linear(pooled, self.bottleneck), nn.Tanh()] if self.bottleneck else []
         modules = {
@@ -127,36 +137,24 @@ class SupervisedNetwork(Predicting, ClipLearner):
 
     def _features(self, torch: Any, modules: Any, clips: list[Array], precision: Any) -> Tensor:
         """Padding is zeroed around each layer, so a clip's features do not depend on the clips beside it."""
-        padded = np.zeros((len(clips), max(map(len, clips)), self.n_features_in_), precision)
-        real = np.zeros((*padded.shape[:2], 1), precision)
-        for i, clip in enumerate(clips):
-            padded[i, : len(clip)], real[i, : len(clip)] = clip, 1
-        values, mask = (
-            torch.as_tensor(each, device=self.device) for each in (standardised(padded, self.mean_, self.spread_), real)
-        )
-        is_ragged = not real.all()
+        longest = max(map(len, clips))
+        padded = np.zeros((len(clips), longest, self.n_features_in_), precision)
+        is_real = np.zeros((len(clips), longest, 1), precision)
+        for number, clip in enumerate(clips):
+            padded[number, : len(clip)] = standardised(clip, self.mean_, self.spread_)
+            is_real[number, : len(clip)] = 1
+        values = torch.as_tensor(padded, device=self.device)
+        mask = torch.as_tensor(is_real, device=self.device)
         for layer in modules["over_time"]:
-            values = self._through(torch, layer, values * mask if is_ragged else values)
-        if is_ragged:
-            values = values * mask
-        peaks = (values + (mask - 1) if is_ragged else values).amax(dim=1)  # no activation is below -1
-        return modules["pooled"](torch.cat([values.sum(dim=1) / mask.sum(dim=1), peaks], dim=1))
+            values = self._through(layer, values) * mask
+        means = values.sum(dim=1) / mask.sum(dim=1)
+        peaks = (values + (mask - 1)).amax(dim=1)  # no activation is below -1
+        return modules["pooled"](torch.cat([means, peaks], dim=1))
 
-    def _through(self, torch: Any, layer: Any, values: Tensor) -> Tensor:
+    def _through(self, layer: Any, values: Tensor) -> Tensor:
+        """One layer's activations, for (clips, frames, columns)."""
         if self.kind == "recurrent":
             return layer(values)[0]
-        if self.kind == "dense":
-            return layer(values).relu_()
-        return _convolved(torch, layer, values)
-
-
-def _convolved(torch: Any, layer: Any, values: Tensor) -> Tensor:
-    """A rectified `Conv1d` of (clips, frames, columns), without copying them into another order."""
-    functional, gap, (clips, frames, _) = torch.nn.functional, layer.dilation[0], values.shape
-    if clips * frames < 400:  # a product is done before PyTorch's convolution has started
-        padded = functional.pad(values, (0, 0, gap, gap))
-        taps = torch.cat([padded[:, :frames], values, padded[:, 2 * gap :]], dim=2)
-        return functional.linear(taps, layer.weight.mT.flatten(1), layer.bias).relu_()
-    image, weights = values[:, None].permute(0, 3, 1, 2), layer.weight[:, :, None]  # one row high, channels last
-    image = functional.conv2d(image, weights, layer.bias, padding=(0, gap), dilation=(1, gap))
-    return image.relu_().permute(0, 2, 3, 1).squeeze(1)
+        if self.kind == "convolutional":
+            return layer(values.mT).mT.relu()
+        return layer(values).relu()

@@ -3,6 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import is_multilabel
 from sklearn.utils.validation import check_consistent_length
@@ -11,9 +13,8 @@ from soundalike.arrays import Array
 from soundalike.dsp import nmf
 from soundalike.errors import require
 from soundalike.learn.base import Predicting
-from soundalike.learn.factorisation import AtomLearner
+from soundalike.learn.factorisation import AtomLearner, group_numbers
 from soundalike.learn.preparation import mean_level, scaling
-from soundalike.learn.solvers.calibration import log_softmax
 from soundalike.parallel import batches
 
 DAMPING = 0.01
@@ -38,23 +39,30 @@ class ClassNMF(AtomLearner):
         iterations: int = 60,
         random_state: Any = 0,
     ) -> None:
-        self.rank, self.beta, self.sparsity, self.group_sparsity = rank, beta, sparsity, group_sparsity
-        self.iterations, self.random_state = iterations, random_state
+        self.rank = rank
+        self.beta = beta
+        self.sparsity = sparsity
+        self.group_sparsity = group_sparsity
+        self.iterations = iterations
+        self.random_state = random_state
 
     def _cost(self) -> nmf.Cost:
-        groups = tuple(np.unique(self.atom_classes_, return_inverse=True)[1].tolist())
-        return nmf.Cost(self.beta, self.sparsity, self.group_sparsity, groups)
+        return nmf.Cost(self.beta, self.sparsity, self.group_sparsity, group_numbers(self.atom_classes_))
 
     def fit(self, X: Any, y: Any) -> Self:
         self._require_counts("rank", "iterations")
         rows = self._rows(X, reset=True)
-        numbers, cost, seed = self._classes(rows, y), super()._cost(), self._seed()
+        numbers = self._classes(rows, y)
+        cost = super()._cost()
+        seed = self._seed()
         fits = [
             nmf.factorise(rows[numbers == number], self.rank, cost=cost, iterations=self.iterations, seed=seed)
             for number in range(len(self.classes_))
         ]
-        self.atoms_, self.costs_ = np.concatenate([fit.atoms for fit in fits]), np.sum([f.costs for f in fits], axis=0)
-        self.atom_classes_, self.level_ = np.repeat(self.classes_, self.rank), mean_level(rows)
+        self.atoms_ = np.concatenate([fit.atoms for fit in fits])
+        self.costs_ = np.sum([fit.costs for fit in fits], axis=0)
+        self.atom_classes_ = np.repeat(self.classes_, self.rank)
+        self.level_ = mean_level(rows)
         return self
 
     def class_activity(self, X: Any) -> Array:
@@ -82,8 +90,12 @@ class CoupledNMF(AtomLearner):
         iterations: int = 100,
         random_state: Any = 0,
     ) -> None:
-        self.rank, self.weight, self.beta, self.sparsity = rank, weight, beta, sparsity
-        self.iterations, self.random_state = iterations, random_state
+        self.rank = rank
+        self.weight = weight
+        self.beta = beta
+        self.sparsity = sparsity
+        self.iterations = iterations
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         self._require_counts("rank", "iterations")
@@ -99,9 +111,12 @@ class CoupledNMF(AtomLearner):
         labels = active * (self.weight * rows.sum(axis=1, keepdims=True))
         joined = np.concatenate([rows, labels], axis=1, dtype=rows.dtype)
         fit = nmf.factorise(joined, self.rank, cost=self._cost(), iterations=self.iterations, seed=self._seed())
-        atoms = fit.atoms / np.linalg.norm(fit.atoms[:, : rows.shape[1]], axis=1, keepdims=True)
-        self.atoms_, self.label_atoms_ = atoms[:, : rows.shape[1]], atoms[:, rows.shape[1] :] / self.weight
-        self.costs_, self.level_ = fit.costs, mean_level(rows)
+        atoms, label_atoms = np.hsplit(fit.atoms, [rows.shape[1]])
+        lengths = np.linalg.norm(atoms, axis=1, keepdims=True)
+        self.atoms_ = atoms / lengths
+        self.label_atoms_ = label_atoms / lengths / self.weight
+        self.costs_ = fit.costs
+        self.level_ = mean_level(rows)
         return self
 
     def class_activity(self, X: Any) -> Array:
@@ -119,14 +134,16 @@ class TaskDrivenNMF(Predicting, AtomLearner):
     def __init__(
         self, rank: int = 32, *, sparsity: float = 0.1, C: float = 1.0, epochs: int = 10, random_state: Any = 0
     ) -> None:
-        self.rank, self.sparsity, self.C, self.epochs, self.random_state = rank, sparsity, C, epochs, random_state
+        self.rank = rank
+        self.sparsity = sparsity
+        self.C = C
+        self.epochs = epochs
+        self.random_state = random_state
 
     def _cost(self) -> nmf.Cost:
         return nmf.Cost(2, self.sparsity)
 
     def fit(self, X: Any, y: Any) -> Self:
-        from sklearn.linear_model import LogisticRegression
-
         self._require_counts("rank")
         self._require_counts("epochs", least=0)
         require(self.C > 0, f"TaskDrivenNMF: C must be above 0, not {self.C}")
@@ -137,15 +154,20 @@ class TaskDrivenNMF(Predicting, AtomLearner):
         activations = self._activations(rows)
         centre, spread = scaling(activations)
         spread = np.maximum(spread, 0.01 * self.level_)  # an unused atom may come to life
+        classifier = LogisticRegression(max_iter=1000, warm_start=True)
         # C goes in as each row's weight, since scikit-learn 1.10 replaces the parameter.
-        classifier, counts = LogisticRegression(max_iter=1000, warm_start=True), np.full(len(rows), min(self.C, 1e12))
-        step, costs = 0.1, []
+        row_weights = np.full(len(rows), min(self.C, 1e12))
+        step = 0.1
+        costs = []
         for epoch in range(self.epochs + 1):
-            classifier.fit((activations - centre) / spread, numbers, counts)
-            weights, offsets = _for_each_class(classifier.coef_), _for_each_class(classifier.intercept_)
-            self.coef_, self.intercept_ = weights / spread, offsets - weights @ (centre / spread)
+            classifier.fit((activations - centre) / spread, numbers, row_weights)
+            weights = _for_each_class(classifier.coef_)
+            offsets = _for_each_class(classifier.intercept_)
+            self.coef_ = weights / spread
+            self.intercept_ = offsets - weights @ (centre / spread)
             loss, slope = self._loss(activations, numbers)
-            costs.append(loss + np.sum(classifier.coef_**2) / (2 * self.C * len(rows)))
+            penalty = np.sum(classifier.coef_**2) / (2 * self.C * len(rows))
+            costs.append(loss + penalty)
             if epoch < self.epochs:
                 activations, step = self._descend(rows, numbers, activations, loss, slope, step)
         self.costs_ = np.array(costs)
@@ -154,9 +176,10 @@ class TaskDrivenNMF(Predicting, AtomLearner):
     def _descend(
         self, rows: Array, numbers: Array, activations: Array, loss: float, slope: Array, step: float
     ) -> tuple[Array, float]:
+        """Move the atoms if a step helps, and give the activations and the next step's length."""
         atoms = self.atoms_
         gradient = atom_gradient(rows / self.level_, activations / self.level_, atoms, slope)
-        gradient -= atoms * np.vecdot(gradient, atoms)[:, None]
+        gradient -= atoms * np.vecdot(gradient, atoms)[:, None]  # along the unit sphere
         gradient /= np.linalg.norm(gradient, axis=1).max() or 1
         for _ in range(4):
             moved = np.maximum(atoms - step * gradient, nmf.FLOOR)
@@ -170,9 +193,10 @@ class TaskDrivenNMF(Predicting, AtomLearner):
 
     def _loss(self, activations: Array, numbers: Array) -> tuple[float, Array]:
         """The mean cross-entropy, and its gradient in the activations."""
-        logs = log_softmax(activations @ self.coef_.T + self.intercept_)
+        logs = log_softmax(activations @ self.coef_.T + self.intercept_, axis=1)
         truth = np.equal.outer(numbers, np.arange(logs.shape[1]))
-        return float(-logs[truth].mean()), (np.exp(logs) - truth) @ self.coef_ / len(logs)
+        errors = np.exp(logs) - truth
+        return float(-logs[truth].mean()), errors @ self.coef_ / len(logs)
 
     def _scores(self, X: Any) -> Array:
         return np.asarray(self._activations(self._rows(X)) @ self.coef_.T + self.intercept_)
@@ -180,16 +204,19 @@ class TaskDrivenNMF(Predicting, AtomLearner):
 
 def atom_gradient(frames: Array, activations: Array, atoms: Array, slope: Array, damping: float = DAMPING) -> Array:
     """A loss's gradient in the atoms, from its `slope` in the non-negative lasso's activations (Mairal et al. 2012)."""
-    gram, response = atoms @ atoms.T + damping * np.eye(len(atoms)), np.zeros_like(activations)
+    gram = atoms @ atoms.T + damping * np.eye(len(atoms))
+    response = np.zeros_like(activations)
     active = activations > 1e-6
     sizes = active.sum(axis=1)
     for size in np.unique(sizes[sizes > 0]).tolist():  # frames with as many active atoms are solved together
         alike = np.flatnonzero(sizes == size)
         for some in batches(len(alike), 2**20 // size**2):
-            rows, used = alike[some, None], active[alike[some]].nonzero()[1].reshape(-1, size)
+            rows = alike[some, None]
+            used = active[alike[some]].nonzero()[1].reshape(-1, size)
             systems = gram[used[:, :, None], used[:, None]]
             response[rows, used] = np.linalg.solve(systems, slope[rows, used, None])[..., 0]
-    return np.asarray(response.T @ (frames - activations @ atoms) - activations.T @ (response @ atoms))
+    residuals = frames - activations @ atoms
+    return np.asarray(response.T @ residuals - activations.T @ (response @ atoms))
 
 
 def _for_each_class(values: Array) -> Array:

@@ -1,5 +1,6 @@
 """Networks that learn from rows without labels, a layer at a time (Serizel et al. 2017, 4.1)."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
@@ -11,26 +12,39 @@ from soundalike.dsp.devices import Tensor, like, namespace, on_device, to_numpy
 from soundalike.errors import require
 from soundalike.learn.base import Learner
 from soundalike.learn.preparation import scaling, standardised
-from soundalike.learn.training import Adam, descend, layer_sizes
+from soundalike.learn.training import descend, layer_sizes
 
 
 def _sigmoid(rows: Tensor, weights: Tensor, biases: Tensor) -> Tensor:
     """The logistic function of `rows` @ `weights` + `biases`, through tanh, which is quick and cannot overflow."""
-    values = rows @ weights
-    values += biases
-    values *= 0.5
-    namespace(values).tanh(values, out=values)
-    values *= 0.5
-    values += 0.5
-    return values
+    return 0.5 + 0.5 * namespace(rows).tanh((rows @ weights + biases) / 2)
 
 
-def _sums(rows: Tensor) -> Tensor:
-    """Of each column. A product is quicker than `sum`."""
-    return namespace(rows).ones_like(rows[:, 0]) @ rows
+class Adam:
+    """Adam with its usual constants (Kingma and Ba 2015), for NumPy arrays too: these networks need no PyTorch."""
+
+    def __init__(self, parameters: Sequence[Tensor]) -> None:
+        self.parameters = parameters
+        self.means = [0 * each for each in parameters]
+        self.mean_squares = [0 * each for each in parameters]
+        self.steps = 0
+
+    def step(self, gradients: Sequence[Tensor], rate: float) -> None:
+        """Move the parameters in place."""
+        self.steps += 1
+        mean_bias = 1 - 0.9**self.steps
+        square_bias = 1 - 0.999**self.steps
+        for parameter, gradient, mean, mean_square in zip(
+            self.parameters, gradients, self.means, self.mean_squares, strict=True
+        ):
+            mean += 0.1 * (gradient - mean)
+            mean_square += 0.001 * (gradient * gradient - mean_square)
+            parameter -= rate / mean_bias * mean / ((mean_square / square_bias) ** 0.5 + 1e-8)
 
 
 class Layer(NamedTuple):
+    """A layer with tied weights. The first rebuilds its input linearly, and the others through a sigmoid."""
+
     weights: Tensor
     biases: Tensor
     input_biases: Tensor
@@ -57,30 +71,37 @@ class LayerStack(Learner):
         """Gradients in the layer's three arrays, and the errors in rebuilding `rows`."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        rows, random = self._rows(X, reset=True), np.random.default_rng(self._seed())
+        rows = self._rows(X, reset=True)
+        random = np.random.default_rng(self._seed())
         self.mean_, self.spread_ = scaling(rows)
         self.weights_: list[Array] = []
         self.biases_: list[Array] = []
-        inputs = on_device(standardised(rows, self.mean_, self.spread_).astype(np.float32, order="C"), self.device)
+        rows = standardised(rows, self.mean_, self.spread_)
+        inputs = on_device(rows.astype(np.float32, order="C"), self.device)
         costs = []
         for size in layer_sizes(self):
             inputs, layer_costs = self._add_layer(inputs, size, random)
             costs.append(layer_costs)
-        self.costs_, self._n_features_out = np.array(costs), size
+        self.costs_ = np.array(costs)
+        self._n_features_out = size
         return self
 
     def _add_layer(self, inputs: Tensor, size: int, random: np.random.Generator) -> tuple[Tensor, Array]:
         width = inputs.shape[1]
-        start = [random.standard_normal((width, size)) / (width + size) ** 0.5, np.zeros(size), np.zeros(width)]
-        arrays = weights, biases, input_biases = [like(each, inputs) for each in start]
-        spread = float(((inputs - inputs.mean(axis=0)) ** 2).mean()) ** 0.5
-        layer = Layer(weights, biases, input_biases, not self.weights_, spread)
+        weights = like(random.standard_normal((width, size)) / (width + size) ** 0.5, inputs)
+        biases = like(np.zeros(size), inputs)
+        input_biases = like(np.zeros(width), inputs)
+        centred = inputs - inputs.mean(axis=0)
+        spread = float((centred**2).mean()) ** 0.5
+        layer = Layer(weights, biases, input_biases, is_first=not self.weights_, input_spread=spread)
+        optimiser = Adam([weights, biases, input_biases])
 
-        def learn(batch: Array) -> tuple[Tensor, list[Tensor]]:
+        def step(batch: Array, rate: float) -> Tensor:
             gradients, errors = self._gradients(inputs[batch], layer, random)
-            return errors.ravel() @ errors.ravel() / (len(batch) * width), gradients
+            optimiser.step(gradients, rate)
+            return (errors**2).mean()
 
-        costs = descend(self, Adam(arrays, decay=0), learn, len(inputs), random)
+        costs = descend(self, step, len(inputs), random)
         self.weights_.append(to_numpy(weights))
         self.biases_.append(to_numpy(biases))
         return layer.up(inputs), costs
@@ -94,7 +115,10 @@ class LayerStack(Learner):
 
 
 class DenoisingAutoencoder(LayerStack):
-    """Each layer learns to rebuild its input from a copy with Gaussian `noise`, in units of that input's spread."""
+    """Each layer learns to rebuild its input from a copy with Gaussian `noise`, in units of that input's spread.
+
+    After Vincent et al. (2010).
+    """
 
     def __init__(
         self,
@@ -107,33 +131,32 @@ class DenoisingAutoencoder(LayerStack):
         device: str | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.layers, self.noise, self.epochs, self.batch_size = layers, noise, epochs, batch_size
-        self.rate, self.device, self.random_state = rate, device, random_state
+        self.layers = layers
+        self.noise = noise
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.rate = rate
+        self.device = device
+        self.random_state = random_state
 
     def _gradients(self, rows: Tensor, layer: Layer, random: np.random.Generator) -> tuple[list[Tensor], Tensor]:
         require(0 <= self.noise < np.inf, f"DenoisingAutoencoder: noise must be 0 or more, not {self.noise}")
-        noisy = rows + like(_gaussian(random, *rows.shape), rows) * float(self.noise * layer.input_spread)
+        noise = like(random.standard_normal(tuple(rows.shape), np.float32), rows)
+        noisy = rows + noise * float(self.noise * layer.input_spread)
         hidden = layer.up(noisy)
         rebuilt = layer.down(hidden)
         errors = rebuilt - rows
-        below = errors * (2 / (rows.shape[0] * rows.shape[1]))
+        # Back-propagate the mean squared error to the input of each sigmoid.
+        at_output = errors * (2 / math.prod(rows.shape))
         if not layer.is_first:
-            below *= rebuilt * (1 - rebuilt)
-        above = below @ layer.weights
-        above *= hidden
-        above *= 1 - hidden
-        return [noisy.T @ above + below.T @ hidden, _sums(above), _sums(below)], errors
-
-
-def _gaussian(random: np.random.Generator, count: int, width: int) -> Array:
-    """Standard normal values by Box and Muller's transform, in under half the time of NumPy's own."""
-    lengths, turns = random.random((2, (count + 1) // 2, width), np.float32)
-    radii, angles = np.sqrt(-2 * np.log(1 - lengths)), 2 * np.pi * turns
-    return np.concatenate([radii * np.cos(angles), radii * np.sin(angles)])[:count]
+            at_output *= rebuilt * (1 - rebuilt)
+        at_hidden = (at_output @ layer.weights) * hidden * (1 - hidden)
+        in_weights = noisy.T @ at_hidden + at_output.T @ hidden
+        return [in_weights, at_hidden.sum(axis=0), at_output.sum(axis=0)], errors
 
 
 class RBM(LayerStack):
-    """Restricted Boltzmann machines, trained by one step of contrastive divergence.
+    """Restricted Boltzmann machines, trained by one step of contrastive divergence (Hinton 2002).
 
     The first has Gaussian inputs, which scikit-learn's `BernoulliRBM` lacks. Further `layers` are binary.
     """
@@ -148,12 +171,19 @@ class RBM(LayerStack):
         device: str | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.layers, self.epochs, self.batch_size = layers, epochs, batch_size
-        self.rate, self.device, self.random_state = rate, device, random_state
+        self.layers = layers
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.rate = rate
+        self.device = device
+        self.random_state = random_state
 
     def _gradients(self, rows: Tensor, layer: Layer, random: np.random.Generator) -> tuple[list[Tensor], Tensor]:
         hidden = layer.up(rows)
-        rebuilt = layer.down(like(like(random.random(tuple(hidden.shape), np.float32), rows) < hidden, rows))
-        echo, errors = layer.up(rebuilt), rebuilt - rows
-        sums = [rebuilt.T @ echo - rows.T @ hidden, _sums(echo) - _sums(hidden), _sums(errors)]
-        return [each / len(rows) for each in sums], errors
+        draws = like(random.random(tuple(hidden.shape), np.float32), rows)
+        rebuilt = layer.down(like(draws < hidden, rows))
+        rebuilt_hidden = layer.up(rebuilt)
+        errors = rebuilt - rows
+        in_weights = (rebuilt.T @ rebuilt_hidden - rows.T @ hidden) / len(rows)
+        in_biases = (rebuilt_hidden - hidden).mean(axis=0)
+        return [in_weights, in_biases, errors.mean(axis=0)], errors

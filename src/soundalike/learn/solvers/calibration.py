@@ -23,14 +23,19 @@ def fit_scales(scores: Array, truth: Array) -> Array:
     from scipy.optimize import minimize
 
     count, examples, classes = scores.shape
-    doubt, usual = 1 / (examples + 2), np.full(count, np.log(USUAL_SCALE / count))
+    usual = np.full(count, np.log(USUAL_SCALE / count))
+    doubt = 1 / (examples + 2)
     targets = np.eye(classes)[truth] * (1 - doubt) + doubt / classes
 
-    def loss(logs: Array) -> tuple[float, Array]:
-        scales, away = np.exp(logs), logs - usual
-        likelihoods = log_softmax(np.tensordot(scales, scores, 1))
-        pull = away - away.mean() + away.mean() / count
-        slope = scales * np.tensordot(scores, np.exp(likelihoods) - targets, 2)
-        return float(away @ pull / 2 - (targets * likelihoods).sum()), slope + pull
+    def loss_and_gradient(log_scales: Array) -> tuple[float, Array]:
+        scales = np.exp(log_scales)
+        log_probabilities = log_softmax(np.tensordot(scales, scores, 1))
+        cross_entropy = -(targets * log_probabilities).sum()
+        gradient = scales * np.tensordot(scores, np.exp(log_probabilities) - targets, 2)
+        offsets = log_scales - usual
+        prior_gradient = offsets - offsets.mean() + offsets.mean() / count
+        prior = offsets @ prior_gradient / 2
+        return float(prior + cross_entropy), gradient + prior_gradient
 
-    return np.asarray(np.exp(minimize(loss, usual, jac=True, method="L-BFGS-B", bounds=[(-9, 5)] * count).x))
+    best = minimize(loss_and_gradient, usual, jac=True, method="L-BFGS-B", bounds=[(-9, 5)] * count)
+    return np.asarray(np.exp(best.x))

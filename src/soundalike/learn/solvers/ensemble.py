@@ -20,11 +20,13 @@ class Ensemble(NamedTuple):
     calibration: Array
     """A slope and an intercept for the members' mean, and the log odds above which a row speaks for an event."""
 
-    def opinions(self, rows: Array) -> Array:
+    def member_log_odds(self, rows: Array) -> Array:
         """(members, rows, classes)."""
         hidden = np.maximum(rows @ self.hidden + self.hidden_bias[:, None], 0)
-        return np.asarray(BOUND * np.tanh((hidden @ self.output + self.output_bias[:, None]) / BOUND))
+        odds = hidden @ self.output + self.output_bias[:, None]
+        return np.asarray(BOUND * np.tanh(odds / BOUND))
 
     def log_odds(self, rows: Array) -> Array:
         """(rows, classes)."""
-        return np.asarray(self.opinions(rows).mean(axis=0) * self.calibration[0] + self.calibration[1])
+        slope, intercept, _ = self.calibration
+        return np.asarray(self.member_log_odds(rows).mean(axis=0) * slope + intercept)

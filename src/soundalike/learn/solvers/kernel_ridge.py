@@ -7,6 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from soundalike.arrays import Array
+from soundalike.parallel import batches
+
+# The defaults of `train` were chosen with the esc10 and salient sets in view (docs/classification.md).
 
 RIDGES = (0.03, 1.0)
 """Each kernel is fitted with both, and held-out groups decide the blend. Few or noisy columns need the second."""
@@ -52,58 +55,68 @@ class KernelMachine:
 
     def cosines(self, rows: Array) -> Array:
         """(views, rows, anchors)."""
-        cosines = np.empty((len(self.views), len(rows), len(self.anchors)), np.result_type(rows, self.anchors, "f4"))
+        precision = np.result_type(rows, self.anchors, np.float32)
+        cosines = np.empty((len(self.views), len(rows), len(self.anchors)), precision)
         for own, anchors, view in zip(self.embed(rows), self._embedded, cosines, strict=True):
             np.matmul(own, anchors.T, out=view)
         return cosines
 
     def kernels(self, rows: Array) -> Iterator[Array]:
         """(kernels, some rows, anchors), for a batch of rows at a time."""
-        for start in range(0, len(rows), BATCH):
-            yield kernel(self.cosines(rows[start : start + BATCH]), self.mixtures)
+        for some in batches(len(rows), BATCH):
+            yield kernel(self.cosines(rows[some]), self.mixtures)
 
     def scores(self, items: Array) -> Array:
         """(kernels, items, classes) for (items, frames, columns): the mean of each item's frames' scores."""
-        batches = [each @ self.votes for each in self.kernels(items.reshape(-1, items.shape[2]))]
-        scores = np.concatenate([self.votes[:, :0], *batches], axis=1)
-        return np.asarray(scores.reshape(len(scores), *items.shape[:2], scores.shape[2]).mean(axis=2))
+        count, frames, width = items.shape
+        kernels, _, classes = self.votes.shape
+        parts = [each @ self.votes for each in self.kernels(items.reshape(-1, width))]
+        scores = np.concatenate([self.votes[:, :0], *parts], axis=1)  # there may be no items
+        return np.asarray(scores.reshape(kernels, count, frames, classes).mean(axis=2))
 
 
 def kernel(cosines: Array, mixtures: Array) -> Array:
-    exponents = np.tensordot(mixtures, cosines, 1)
-    exponents -= 1
-    exponents *= SHARPNESS
-    return np.asarray(np.exp(exponents, dtype=np.float64))
+    mixed = np.tensordot(mixtures, cosines, 1)
+    return np.asarray(np.exp(SHARPNESS * (mixed - 1), dtype=np.float64))
 
 
 def fit_exactly(gram: Array, targets: Array, groups: Array, ridge: float) -> tuple[Array, Array]:
-    """Each row's votes, and the scores that it would get if its whole group were left out, in closed form."""
+    """Each row's votes, and the scores that it would get if its whole group were left out (An et al. 2007)."""
     from scipy.linalg import cholesky, lapack
 
-    lower, _ = lapack.dpotri(cholesky(gram + ridge * np.eye(len(gram)), lower=True, check_finite=False), lower=True)
+    factor = cholesky(gram + ridge * np.eye(len(gram)), lower=True)
+    lower, _ = lapack.dpotri(factor, lower=True)  # the inverse's lower triangle
     inverse = lower + np.tril(lower, -1).T
     votes = inverse @ targets
     residuals = np.empty_like(votes)
-    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)[np.sort(groups)]
-    for size in np.unique(sizes):
+    order = np.argsort(groups, kind="stable")
+    sizes = np.bincount(groups)[np.sort(groups)]
+    for size in np.unique(sizes):  # groups of one size are solved together
         members = order[sizes == size].reshape(-1, size)
-        residuals[members] = np.linalg.solve(inverse[members[:, :, None], members[:, None]], votes[members])
+        within_groups = inverse[members[:, :, None], members[:, None]]
+        residuals[members] = np.linalg.solve(within_groups, votes[members])
     return votes, targets - residuals
 
 
 def fit_through_anchors(machine: KernelMachine, parts: list[tuple[Array, Array]]) -> Iterator[Array]:
     """The anchors' votes, (ridges, kernels, anchors, classes), after each further part of (rows, targets).
 
-    Memory does not grow with the rows.
+    This is the subset of regressors (Rasmussen and Williams 2006, 8.3.1). Memory does not grow with the rows.
     """
     from scipy.linalg import cho_factor, cho_solve
 
-    penalties = np.concatenate(list(machine.kernels(machine.anchors)), axis=1) + 0.01 * np.eye(len(machine.anchors))
-    normals, moments = np.zeros_like(penalties), np.zeros((*penalties.shape[:2], parts[0][1].shape[1]))
+    among_anchors = np.concatenate(list(machine.kernels(machine.anchors)), axis=1)
+    penalties = among_anchors + 0.01 * np.eye(len(machine.anchors))
+    classes = parts[0][1].shape[1]
+    normals = np.zeros_like(penalties)
+    moments = np.zeros((*penalties.shape[:2], classes))
     for rows, targets in parts:
-        for number, kernels in enumerate(machine.kernels(rows)):
-            moments += kernels.mT @ targets[number * BATCH : (number + 1) * BATCH]
+        for some, kernels in zip(batches(len(rows), BATCH), machine.kernels(rows), strict=True):
+            moments += kernels.mT @ targets[some]
             for normal, each in zip(normals, kernels, strict=True):
                 normal += each.T @ each  # one at a time, NumPy sees the symmetry and does half the work
-        systems = list(zip(normals, penalties, moments, strict=True))
-        yield np.array([[cho_solve(cho_factor(a + ridge * b), moment) for a, b, moment in systems] for ridge in RIDGES])
+        votes = np.empty((len(RIDGES), *moments.shape))
+        for r, k in np.ndindex(votes.shape[:2]):
+            factor = cho_factor(normals[k] + RIDGES[r] * penalties[k])
+            votes[r, k] = cho_solve(factor, moments[k])
+        yield votes

@@ -23,23 +23,29 @@ def shifted(templates: Array, shift: int) -> Array:
     """Atoms (components x states x shifts, bins): each template, moved by -`shift` to `shift` bins."""
     bins = templates.shape[-1]
     padded = np.pad(templates, [(0, 0), (0, 0), (shift, shift)], constant_values=FLOOR)
-    moved = np.stack([padded[..., start : start + bins] for start in range(2 * shift, -1, -1)], axis=2)
-    return moved.reshape(-1, bins)
+    moved = [padded[..., start : start + bins] for start in range(2 * shift, -1, -1)]
+    return np.stack(moved, axis=2).reshape(-1, bins)
 
 
 def first_templates(frames: Array, components: int, states: int, shift: int, seed: int) -> Array:
     """Loud frames that no shift of an earlier one resembles. A component's states come from one stretch of time."""
-    random, mass = np.random.default_rng(seed), frames.sum(axis=1, dtype=np.float64)
+    random = np.random.default_rng(seed)
+    mass = frames.sum(axis=1, dtype=np.float64)
     directions = frames / np.linalg.norm(frames, axis=1, keepdims=True)
-    likeness, chosen = np.zeros(len(frames)), [0]
+    likeness = np.zeros(len(frames))
+    chosen: list[int] = []
     for position in range(components * states):
-        near = slice(max(0, chosen[-1] - NEAR), chosen[-1] + NEAR) if position % states else slice(0, None)
+        near = slice(0, None)
+        if position % states:
+            near = slice(max(0, chosen[-1] - NEAR), chosen[-1] + NEAR)
         chances = mass[near] * (1.001 - likeness[near]) ** 2
         chosen.append(near.start + random.choice(len(chances), p=chances / chances.sum()))
-        likeness = np.maximum(likeness, (directions @ shifted(directions[None, chosen[-1:]], shift).T).max(axis=1))
-    templates = directions[chosen[1:]]
+        newest = shifted(directions[None, chosen[-1:]], shift)
+        likeness = np.maximum(likeness, (directions @ newest.T).max(axis=1))
+    templates = directions[chosen]
     templates += 0.2 * templates.mean(axis=1, keepdims=True) * random.uniform(0.5, 1.5, templates.shape)
-    return np.asarray(templates / templates.sum(axis=1, keepdims=True)).reshape(components, states, -1)
+    templates /= templates.sum(axis=1, keepdims=True)
+    return np.asarray(templates.reshape(components, states, -1))
 
 
 def plca_updates(
@@ -51,7 +57,8 @@ def plca_updates(
     Without `learn`, only the activations change.
     """
     shift = activations.shape[-1] // 2
-    weights, atoms = activations.reshape(len(frames), -1), shifted(templates, shift)
+    weights = activations.reshape(len(frames), -1)
+    atoms = shifted(templates, shift)
     steps = multiplicative_updates(frames, weights, atoms[:, None], Cost(), fixed=len(atoms))
     gradient = Gradient(frames, beta=1)
     for _ in steps:
@@ -71,33 +78,40 @@ def plca_updates(
 
 
 def _moved_back(values: Array, shape: tuple[int, ...]) -> Array:
-    shift, bins = shape[2] // 2, values.shape[1]
-    total = np.zeros((*shape[:2], bins + 2 * shift), values.dtype)
-    for step, part in enumerate(np.moveaxis(values.reshape(*shape, bins), 2, 0)):
-        total[..., 2 * shift - step : 2 * shift - step + bins] += part
+    """Undo `shifted`, and sum over the shifts."""
+    components, states, shifts = shape
+    shift = shifts // 2
+    bins = values.shape[1]
+    by_shift = values.reshape(*shape, bins)
+    total = np.zeros((components, states, bins + 2 * shift), values.dtype)
+    for step in range(shifts):
+        start = 2 * shift - step
+        total[..., start : start + bins] += by_shift[:, :, step]
     return total[..., shift : shift + bins]
 
 
 def _follow_states(activations: Array, transitions: Array, firsts: Array) -> Array:
     """Share each component's activity among its states by their posterior, and count the moves between them."""
-    *_, states, shifts = activations.shape
-    flat = activations.reshape(-1, shifts)
-    by_state = (flat @ np.ones(shifts, flat.dtype)).reshape(activations.shape[:-1])
-    every_state = np.ones(states, flat.dtype)
-    activity = by_state @ every_state
+    by_state = np.einsum("tcsk->tcs", activations)  # `sum` is slow along a short last axis
+    activity = np.einsum("tcs->tc", by_state)
     shares = by_state / activity[..., None]
     posterior, moves = state_posteriors(shares, transitions, firsts, activity)
-    factors = ((posterior.astype(flat.dtype) + FLOOR) / shares) ** SHARPNESS
-    factors /= ((factors * shares) @ every_state)[..., None]
-    flat *= factors.reshape(-1, 1) @ np.ones((1, shifts), flat.dtype)  # NumPy is slow along a short last axis
-    return np.asarray(moves + 1e-3 * moves.mean(axis=(1, 2), keepdims=True) + FLOOR)
+    factors = ((posterior.astype(shares.dtype) + FLOOR) / shares) ** SHARPNESS
+    factors /= np.einsum("tcs,tcs->tc", factors, shares)[..., None]
+    activations *= factors[..., None]
+    prior = 1e-3 * moves.mean(axis=(1, 2), keepdims=True)
+    return np.asarray(moves + prior + FLOOR)
 
 
 @compiled
 def state_posteriors(evidence: Array, transitions: Array, firsts: Array, weights: Array) -> tuple[Array, Array]:
-    """Forward-backward on (time, chains, states): posteriors, and moves weighed by `weights` (time, chains)."""
+    """Forward-backward (Rabiner 1989) on (time, chains, states).
+
+    Gives posteriors, and the moves between states, weighed by `weights` (time, chains).
+    """
     count, chains, states = evidence.shape
-    forward, moves = np.empty(evidence.shape), np.zeros(transitions.shape)
+    forward = np.empty(evidence.shape)
+    moves = np.zeros(transitions.shape)
     predicted = np.ones(evidence.shape)
     for chain in range(chains):
         for time in range(count):
@@ -112,7 +126,7 @@ def state_posteriors(evidence: Array, transitions: Array, firsts: Array, weights
                 total += forward[time, chain, state]
             for state in range(states):
                 forward[time, chain, state] /= total
-        for time in range(count - 1, 0, -1):
+        for time in range(count - 1, 0, -1):  # `forward` turns into the posterior, from the end
             if not firsts[time]:
                 for before in range(states):
                     total = 0.0

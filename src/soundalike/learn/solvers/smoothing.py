@@ -15,21 +15,29 @@ def smooth_labels(probabilities: Array, firsts: Array) -> Array:
 
     How often the label stays is learnt from the recording, so one whose label keeps changing is left as it is.
     """
-    count, steps = probabilities.shape[1], int((~firsts).sum())
-    evidence, odds = np.ascontiguousarray(probabilities[:, None] + 1e-12), STICKIEST
+    count = probabilities.shape[1]
+    steps = int((~firsts).sum())
+    evidence = np.ascontiguousarray(probabilities[:, None] + 1e-12)
+    weights = np.ones((len(evidence), 1))
+    odds = STICKIEST
     for _ in range(4):
         transitions = (1 + (odds - 1) * np.eye(count)) / (count + odds - 1)
-        posteriors, moves = state_posteriors(evidence, transitions[None], firsts, np.ones((len(evidence), 1)))
+        posteriors, moves = state_posteriors(evidence, transitions[None], firsts, weights)
         stays = np.trace(moves[0])
-        odds, before = float(np.clip((stays + 1) * (count - 1) / (steps - stays + 1), 1, STICKIEST)), odds
-        if odds == before:
+        observed = (stays + 1) * (count - 1) / (steps - stays + 1)
+        estimate = float(np.clip(observed, 1, STICKIEST))
+        if estimate == odds:
             break
+        odds = estimate
     return np.asarray(posteriors[:, 0])
 
 
 def smooth_activity(log_ratios: Array, switching: Array) -> Array:
     """The posterior that each class is on, from (time, classes) log likelihood ratios and its chance of switching."""
-    evidence = np.exp(np.stack([np.zeros(log_ratios.shape), log_ratios.clip(-30, 30)], axis=2))
-    transitions = np.stack([1 - switching, switching, switching, 1 - switching], axis=1).reshape(-1, 2, 2)
-    posteriors, _ = state_posteriors(evidence, transitions, np.arange(len(evidence)) == 0, np.ones(log_ratios.shape))
+    likelihood_ratios = np.exp(log_ratios.clip(-30, 30), dtype=np.float64)
+    evidence = np.stack([np.ones(log_ratios.shape), likelihood_ratios], axis=2)
+    staying = 1 - switching
+    transitions = np.stack([staying, switching, switching, staying], axis=1).reshape(-1, 2, 2)
+    firsts = np.arange(len(evidence)) == 0
+    posteriors, _ = state_posteriors(evidence, transitions, firsts, np.ones(log_ratios.shape))
     return np.asarray(posteriors[:, :, 1])
