@@ -18,24 +18,33 @@ def response(bank: Array, cycles: Array) -> Array:
     """Each filter's gain at its own frequency, or one filter's at many, in cycles per sample."""
     delay = np.exp(-2j * np.pi * cycles)[:, None]
     b0, b1, b2, a1, a2 = np.moveaxis(bank, 2, 0)
-    return np.asarray(np.abs((b0 + delay * (b1 + delay * b2)) / (1 + delay * (a1 + delay * a2))).prod(axis=1))
+    numerator = b0 + delay * (b1 + delay * b2)
+    denominator = 1 + delay * (a1 + delay * a2)
+    return np.asarray(np.abs(numerator / denominator).prod(axis=1))
 
 
 def gammatone_bank(centres: Array, rate: float) -> Array:
     """The real part of four equal complex resonators in a row, factored into biquads (Slaney 1993)."""
-    poles = np.exp(2 * np.pi / rate * (1j * centres - 1.019 * erb_width(centres)))[:, None]
-    zeros = poles.real + poles.imag * np.array([1 + 2**0.5, -1 - 2**0.5, 2**0.5 - 1, 1 - 2**0.5])
+    bandwidths = 1.019 * erb_width(centres)
+    poles = np.exp(2 * np.pi / rate * (1j * centres - bandwidths))[:, None]
+    root = 2**0.5
+    offsets = np.array([1 + root, -1 - root, root - 1, 1 - root])
+    zeros = poles.real + poles.imag * offsets
     return _with_unit_gain(_biquads(-zeros, 0, poles), centres / rate)
 
 
 def butterworth_bank(low: Array, high: Array, rate: float) -> Array:
     """Band-pass filters of order eight that are 3 dB down at `low` and `high` Hz."""
-    low, high = np.tan(np.pi * low / rate)[:, None], np.tan(np.pi * high / rate)[:, None]
-    middle = np.exp(1j * np.pi * np.array([5, 7]) / 8) * (high - low) / 2
+    # Warp the edges, turn each pole of the low-pass prototype into two, and apply the bilinear transform.
+    low = np.tan(np.pi * low / rate)[:, None]
+    high = np.tan(np.pi * high / rate)[:, None]
+    prototype = np.exp(1j * np.pi * np.array([5, 7]) / 8)
+    middle = prototype * (high - low) / 2
     split = np.sqrt(middle**2 - low * high)
     analogue = np.hstack([middle + split, middle - split])
     bank = _biquads(0, -1, (1 + analogue) / (1 - analogue))
-    return _with_unit_gain(bank, np.arctan(np.sqrt(low * high))[:, 0] / np.pi)
+    centres = np.arctan(np.sqrt(low * high))[:, 0] / np.pi
+    return _with_unit_gain(bank, centres)
 
 
 def weighting_gain(weighting: Weighting, hz: Array) -> Array:
@@ -53,24 +62,33 @@ def weighting_bank(weighting: Weighting, rate: float) -> Array:
     bank = np.tile([1.0, 0, 0, 0, 0], (1, 4, 1))
     if weighting == "Z":
         return bank
-    poles = np.exp(-2 * np.pi / rate * np.array([*_HIGH_PASS_POLES[weighting], _LOW_PASS_POLE, _LOW_PASS_POLE]))
-    for section, pair in enumerate(poles.reshape(-1, 2)):
+    pole_hz = np.array([*_HIGH_PASS_POLES[weighting], _LOW_PASS_POLE, _LOW_PASS_POLE])
+    pole_pairs = np.exp(-2 * np.pi / rate * pole_hz).reshape(-1, 2)
+    for section, pair in enumerate(pole_pairs):
         bank[0, section, 3:] = np.poly(pair)[1:]
-    bank[0, : len(poles) // 2 - 1, :3] = 1, -2, 1
+    bank[0, : len(pole_pairs) - 1, :3] = 1, -2, 1  # two zeros at 0 Hz
     # The bilinear transform would read 8 dB low at 16 kHz. Four more zeros, fitted to what is missing, do not.
     cycles = np.linspace(0, min(0.45, 40_000 / rate), 200)[1:]
-    missing = (weighting_gain(weighting, cycles * rate) / response(bank, cycles)) ** 2
-    cosines = np.cos(2 * np.pi * np.outer(cycles, np.arange(5)))
-    terms = np.linalg.lstsq(cosines / missing[:, None], np.ones(len(cycles)), rcond=1e-6)[0]
-    roots = np.roots([*terms[:0:-1], 2 * terms[0], *terms[1:]])
-    zeros = sorted(sorted(roots, key=abs)[:4], key=lambda zero: abs(zero.imag))  # conjugates side by side
+    missing = weighting_gain(weighting, cycles * rate) / response(bank, cycles)
+    zeros = _fitted_zeros(cycles, missing**2)
     bank[0, 2:, :3] = np.real([np.poly(zeros[:2]), np.poly(zeros[2:])])
     reference = np.array([min(1000, rate / 8)])
     return _with_unit_gain(bank, reference / rate, weighting_gain(weighting, reference))
 
 
+def _fitted_zeros(cycles: Array, power: Array) -> list[complex]:
+    """Four zeros of minimum phase whose response follows `power`, with conjugates side by side."""
+    cosines = np.cos(2 * np.pi * np.outer(cycles, np.arange(5)))
+    terms, *_ = np.linalg.lstsq(cosines / power[:, None], np.ones(len(cycles)), rcond=1e-6)
+    roots = np.roots([*terms[:0:-1], 2 * terms[0], *terms[1:]])
+    inside_circle = sorted(roots, key=abs)[:4]
+    return sorted(inside_circle, key=lambda zero: abs(zero.imag))
+
+
 def _biquads(b1: Array | float, b2: float, poles: Array) -> Array:
-    return np.stack(np.broadcast_arrays(1.0, b1, b2, -2 * poles.real, np.abs(poles) ** 2), axis=2)
+    a1 = -2 * poles.real
+    a2 = np.abs(poles) ** 2
+    return np.stack(np.broadcast_arrays(1.0, b1, b2, a1, a2), axis=2)
 
 
 def _with_unit_gain(bank: Array, cycles: Array, gain: Array | float = 1.0) -> Array:

@@ -1,6 +1,7 @@
 """NumPy's FFT, kept in float32. SciPy's is no faster, and importing it would take a third of a search's time."""
 
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from soundalike.arrays import Array
 @lru_cache(maxsize=1024)
 def fast_size(least: int) -> int:
     """The first size from `least` that has no prime factor above 5."""
-    odd: set[int] = {
-        3**threes * 5**fives for threes in range(least.bit_length()) for fives in range(least.bit_length() // 2 + 1)
-    }
-    return min(each << ((least - 1) // each).bit_length() for each in odd)
+    threes = [3**power for power in range(least.bit_length())]
+    fives = [5**power for power in range(least.bit_length() // 2 + 1)]
+    odd_parts: list[int] = [three * five for three, five in product(threes, fives)]
+    return min(odd << ((least - 1) // odd).bit_length() for odd in odd_parts)
 
 
 def mean_spectra(signals: Array, size: int | None = None, axis: int = -1) -> Array:

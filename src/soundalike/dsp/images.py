@@ -1,5 +1,6 @@
 """Texture of an image shaped (frames, bands): oriented gradients, binary patterns and level histograms."""
 
+import math
 from functools import cache
 from typing import Literal
 
@@ -25,18 +26,13 @@ def gradient_histograms(
     weights: Array | None = None,
     own: slice = ALL,
 ) -> Array:
-    """Summed gradient magnitude, shaped (time cells, band cells, orientations).
+    """Summed gradient magnitude (Dalal and Triggs 2005), shaped (time cells, band cells, orientations).
 
     A `cell` is (frames, bands), and the last along each axis may be smaller. Angles run from change in
     time (0) through change in frequency (90 degrees); `signed` adds as many again, from 180 degrees.
     Only the frames `own` are counted, each times its entry in `weights`.
     """
-    image = np.ascontiguousarray(image, dtype=np.float32)
-    in_time, in_frequency = np.zeros_like(image), np.empty_like(image)
-    np.subtract(image[2:], image[:-2], out=in_time[1:-1])
-    np.subtract(image.ravel()[2:], image.ravel()[:-2], out=in_frequency.ravel()[1:-1])
-    in_frequency[:, 0] = in_frequency[:, -1] = 0
-    in_time, in_frequency = in_time[own], in_frequency[own]
+    in_time, in_frequency = _gradients(np.ascontiguousarray(image, dtype=np.float32), own)
     angles = _orientation(in_time, in_frequency, orientations, signed)
     magnitude = np.square(in_time, out=in_time)
     magnitude += np.square(in_frequency, out=in_frequency)
@@ -44,11 +40,25 @@ def gradient_histograms(
     if weights is not None:
         magnitude *= weights[:, None]
     frames, bands = magnitude.shape
-    shape = (-(-frames // cell[0]), -(-bands // cell[1]), orientations * (1 + signed))
-    slots = angles + (np.arange(bands) // cell[1] * shape[2])
-    if shape[0] > 1:
-        slots += (np.arange(frames) // cell[0] * (shape[1] * shape[2]))[:, None]
-    return np.bincount(slots.ravel(), magnitude.ravel(), shape[0] * shape[1] * shape[2]).reshape(shape)
+    time_cells = math.ceil(frames / cell[0])
+    band_cells = math.ceil(bands / cell[1])
+    bins = 2 * orientations if signed else orientations
+    slots = angles + np.arange(bands) // cell[1] * bins
+    if time_cells > 1:
+        slots += np.arange(frames)[:, None] // cell[0] * (band_cells * bins)
+    sums = np.bincount(slots.ravel(), magnitude.ravel(), time_cells * band_cells * bins)
+    return sums.reshape(time_cells, band_cells, bins)
+
+
+def _gradients(image: Array, own: slice) -> tuple[Array, Array]:
+    """Central differences in time and in frequency for the frames `own`. They are 0 at the image's edges."""
+    in_time = np.zeros_like(image)
+    np.subtract(image[2:], image[:-2], out=in_time[1:-1])
+    in_frequency = np.empty_like(image)
+    flat = image.ravel()
+    np.subtract(flat[2:], flat[:-2], out=in_frequency.ravel()[1:-1])
+    in_frequency[:, 0] = in_frequency[:, -1] = 0
+    return in_time[own], in_frequency[own]
 
 
 def _orientation(in_time: Array, in_frequency: Array, count: int, signed: bool) -> Array:
@@ -56,17 +66,19 @@ def _orientation(in_time: Array, in_frequency: Array, count: int, signed: bool) 
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         cotangent = in_time / in_frequency
     bins = np.zeros(cotangent.shape, np.uint8)
-    for edge in (1 / np.tan(np.pi * np.arange(1, count) / count)).astype(np.float32):
+    edges = 1 / np.tan(np.pi * np.arange(1, count) / count)
+    for edge in edges.astype(np.float32):
         bins += (cotangent <= edge).view(np.uint8)
     sloped = in_frequency != 0
     bins *= sloped.view(np.uint8)
     if signed:
-        bins += ((in_frequency < 0) | (~sloped & (in_time < 0))).view(np.uint8) * np.uint8(count)
+        in_second_half = (in_frequency < 0) | (~sloped & (in_time < 0))
+        bins += in_second_half.view(np.uint8) * np.uint8(count)
     return bins
 
 
 def binary_patterns(image: Array, radius: int = 1, ring: Ring = "square", threshold: float = 0.0) -> Array:
-    """A byte for each pixel, whose bit p says that neighbour p is more than `threshold` above it.
+    """A byte for each pixel, whose bit p says that neighbour p is more than `threshold` above it (Ojala et al. 2002).
 
     Beyond the image its edge repeats. A circle's diagonal neighbours are interpolated.
     """
@@ -75,8 +87,11 @@ def binary_patterns(image: Array, radius: int = 1, ring: Ring = "square", thresh
     # One spare frame lets each neighbour be a single contiguous run of the flattened image.
     padded = np.empty((frames + 2 * radius + 1, width), np.float32)
     inner = padded[radius : radius + frames]
-    inner[:, :radius], inner[:, radius:-radius], inner[:, -radius:] = image[:, :1], image, image[:, -1:]
-    padded[:radius], padded[radius + frames :] = inner[0], inner[-1]
+    inner[:, :radius] = image[:, :1]
+    inner[:, radius:-radius] = image
+    inner[:, -radius:] = image[:, -1:]
+    padded[:radius] = inner[0]
+    padded[radius + frames :] = inner[-1]
     flat = padded.ravel()
 
     def shifted(later: int, higher: int) -> Array:
@@ -84,9 +99,16 @@ def binary_patterns(image: Array, radius: int = 1, ring: Ring = "square", thresh
         return flat[start : start + frames * width]
 
     def between(later: int, higher: int) -> Array:
-        near, part = int(radius * 0.5**0.5), np.float32(radius * 0.5**0.5 % 1)
-        sides = [[shifted(later * i, higher * j) for j in (near, near + 1)] for i in (near, near + 1)]
-        first, second = (a + part * (b - a) for a, b in sides)
+        """The diagonal neighbour on the circle, by bilinear interpolation."""
+        reach = radius * 0.5**0.5
+        near = int(reach)
+        part = np.float32(reach % 1)
+        sides = []
+        for frames_away in (later * near, later * (near + 1)):
+            closer = shifted(frames_away, higher * near)
+            farther = shifted(frames_away, higher * (near + 1))
+            sides.append(closer + part * (farther - closer))
+        first, second = sides
         return np.asarray(first + part * (second - first))
 
     centre = shifted(0, 0) + np.float32(threshold) if threshold else shifted(0, 0)
@@ -94,7 +116,7 @@ def binary_patterns(image: Array, radius: int = 1, ring: Ring = "square", thresh
     for later, higher in reversed(_DIRECTIONS):
         off_grid = ring == "circle" and later and higher
         neighbour = between(later, higher) if off_grid else shifted(later * radius, higher * radius)
-        codes += codes
+        codes += codes  # a shift by one bit
         codes += (neighbour > centre).view(np.uint8)
     return codes.reshape(frames, width)[:, :bands]
 

@@ -1,4 +1,4 @@
-"""All-pole models `gain / A(z)`, with `A(z) = 1 + a[1] / z + ...`, of many frames at once."""
+"""All-pole models `gain / A(z)`, with `A(z) = 1 + a[1] / z + ...`, of many frames at once (Makhoul 1975)."""
 
 import numpy as np
 

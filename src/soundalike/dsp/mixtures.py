@@ -33,7 +33,7 @@ def sampled_points(count: int, width: int, seed: int) -> Points:
 
 
 def component_points(mixtures: Array) -> tuple[Array, Array]:
-    """Each component's expected moments, which turn `kl` into Hershey and Olsen's variational approximation."""
+    """Each component's expected moments, which turn `kl` into Hershey and Olsen's (2007) variational approximation."""
     weights, means, variances = unpack(mixtures)
     moments = moments_of(means)
     moments[:, : means.shape[2]] += variances.mT
@@ -55,14 +55,17 @@ def kl(sources: Array, targets: Array, points: Points) -> Array:
             divergence[:, others] = np.vecdot(own - other.reshape(-1, *own.shape), weights).T
         return divergence
 
-    return np.concatenate(in_threads(rows, batches(len(sources), 2048 // points(sources[:1])[1].size)))
+    _, weights_of_one = points(sources[:1])
+    parts = batches(len(sources), 2048 // weights_of_one.size)
+    return np.concatenate(in_threads(rows, parts))
 
 
 def mean_and_spread(mixtures: Array) -> tuple[Array, Array]:
     """Each mixture's overall mean and standard deviation."""
     weights, means, variances = unpack(mixtures)
     mean = np.einsum("mc,mcw->mw", weights, means)
-    return mean, np.sqrt(np.einsum("mc,mcw->mw", weights, variances + (means - mean[:, None]) ** 2))
+    about_mean = variances + (means - mean[:, None]) ** 2
+    return mean, np.sqrt(np.einsum("mc,mcw->mw", weights, about_mean))
 
 
 def unpack(mixtures: Array) -> tuple[Array, Array, Array]:
@@ -75,7 +78,8 @@ def moments_of(points: Array) -> Array:
     """[x^2, x, 1] for each of the `points` (..., count, width), as a column."""
     *batch, count, width = points.shape
     moments = np.empty((*batch, 2 * width + 1, count), points.dtype)
-    moments[..., width:-1, :], moments[..., -1, :] = points.mT, 1
+    moments[..., width:-1, :] = points.mT
+    moments[..., -1, :] = 1
     np.square(moments[..., width:-1, :], out=moments[..., :width, :])
     return moments
 
@@ -84,7 +88,8 @@ def log_density_coefficients(mixtures: Array) -> Array:
     """What multiplies a point's moments to give each component's weighted log-density."""
     weights, means, variances = unpack(mixtures)
     log_weights = np.log(weights, out=np.full_like(weights, -1e30), where=weights > 0)
-    constant = log_weights - 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=-1)
+    by_column = np.log(2 * np.pi * variances) + means**2 / variances
+    constant = log_weights - 0.5 * by_column.sum(axis=-1)
     return np.concatenate([-0.5 / variances, means / variances, constant[..., None]], axis=-1)
 
 

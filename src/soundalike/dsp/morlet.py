@@ -3,6 +3,7 @@
 Frequencies and widths are in cycles per sample.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,17 +37,25 @@ class Morlet:
     def gains(self, length: int) -> tuple[int, Array]:
         """The first bin that it covers in a spectrum of `length` samples, and its gain from there on."""
         first = int(np.ceil(self.low * length))
-        place = np.arange(first, int(self.high * length) + 1) / (length * self.width)
-        turns = self.centre / self.width
-        gains = np.exp(-0.5 * (place - turns) ** 2) - self.offset * np.exp(-0.5 * place**2)
-        time = np.linspace(-5, 5, 401)
-        norm = np.average(np.abs(np.exp(1j * turns * time) - self.offset), weights=np.exp(-0.5 * time**2))
+        last = int(self.high * length)
+        # Frequencies and times are in deviations of the Gaussian.
+        frequencies = np.arange(first, last + 1) / (length * self.width)
+        centre = self.centre / self.width
+        gains = _gaussian(frequencies - centre) - self.offset * _gaussian(frequencies)
+        times = np.linspace(-5, 5, 401)
+        carrier = np.exp(1j * centre * times) - self.offset
+        norm = np.average(np.abs(carrier), weights=_gaussian(times))
         return first, gains / norm
+
+
+def _gaussian(deviations: Array) -> Array:
+    return np.asarray(np.exp(-0.5 * deviations**2))
 
 
 def signed_bins(spectra: Array, length: int, first: int, count: int) -> Array:
     """`count` bins from `first` of the whole transform of real signals, given their `rfft`."""
-    half, stop = length // 2 + 1, first + count
+    half = length // 2 + 1
+    stop = first + count
     if first >= 0 and stop <= half:
         return spectra[..., first:stop]
     negative = spectra[..., max(0, -first) : 0 : -1].conj()
@@ -70,6 +79,6 @@ def band_signals(spectra: Array, length: int, filters: list[tuple[int, Array]], 
 
 def padded_length(samples: int, unit: int = 1) -> int:
     """The least `unit` x (4 to 7) x a power of two that holds `samples`. Few lengths need few plans."""
-    count = -(-samples // unit)
+    count = math.ceil(samples / unit)
     grain = 1 << max(0, count.bit_length() - 3)
-    return unit * grain * -(-count // grain)
+    return unit * grain * math.ceil(count / grain)

@@ -1,4 +1,4 @@
-"""Recurrence plots, and the measures of their lines."""
+"""Recurrence plots, and the measures of their lines (Marwan et al. 2007)."""
 
 from typing import Literal
 
@@ -34,6 +34,7 @@ def recurrence_plot(rows: Array, radius: float, distance: Distance) -> Array:
     norms = np.einsum("ij,ij->i", points, points)
     # One minus the cosine is half the squared distance between unit vectors.
     limit = {"relative": radius**2 * 2 * norms.mean(), "euclidean": radius**2, "cosine": 2 * radius}[distance]
+    # |a - b|^2 <= limit, arranged to pass over the square matrix as seldom as possible.
     plot: Array = points @ points.T - norms / 2 >= (norms[:, None] - limit) / 2
     np.fill_diagonal(plot, False)
     return plot
@@ -41,7 +42,8 @@ def recurrence_plot(rows: Array, radius: float, distance: Distance) -> Array:
 
 def quantify(plot: Array, shortest: int) -> Array:
     """`MEASURES` of a symmetric plot, whose lines are runs of at least `shortest` points."""
-    size, points = len(plot), int(np.count_nonzero(plot))
+    size = len(plot)
+    points = int(np.count_nonzero(plot))
     if not points:
         return np.zeros(len(MEASURES))
     framed = np.zeros((size + 1, size + 1), bool)
@@ -67,4 +69,5 @@ def _lines(rows: Array, shortest: int, points: int) -> tuple[float, float, float
         return 0.0, 0.0, 0.0, 0.0
     counts = counts[lengths]
     shares = counts / counts.sum()
-    return float(lengths @ counts) / points, lengths @ shares, lengths[-1], -(shares @ np.log(shares))
+    entropy = -(shares @ np.log(shares))
+    return float(lengths @ counts) / points, lengths @ shares, lengths[-1], entropy

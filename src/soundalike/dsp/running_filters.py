@@ -1,5 +1,7 @@
 """Run a bank of `dsp.filters` over a signal, a block at a time."""
 
+import math
+
 import numpy as np
 
 from soundalike.arrays import Array
@@ -10,7 +12,8 @@ Four = tuple[float, float, float, float]
 # Filters run side by side in vector registers. All their numbers lie in one array, in rows of a fixed length,
 # so that the compiler can tell that they do not overlap: 20 rows of coefficients, 8 of state and one of energy.
 _LANES = 64
-_STATE, _ENERGY = 20 * _LANES, 28 * _LANES
+_STATE = 20 * _LANES
+_ENERGY = 28 * _LANES
 
 
 class RunningBank:
@@ -23,18 +26,22 @@ class RunningBank:
             group = bank[first : first + _LANES].reshape(-1, 20)
             memory = _aligned_zeros(_ENERGY + _LANES)
             memory.reshape(-1, _LANES)[:20, : len(group)] = group.T
-            self.groups.append((memory, 1 if len(group) == 1 else -(-len(group) // 8) * 8))
+            lanes = 1 if len(group) == 1 else 8 * math.ceil(len(group) / 8)  # whole registers
+            self.groups.append((memory, lanes))
 
     def energies(self, samples: Array, ends: Array) -> Array:
         """The sum of each filter's squared output over the stretches of `samples` that stop at `ends`."""
         samples = samples.astype(np.float64)
         samples[::64] += 1e-100  # or silence would decay to subnormal numbers, which are slow
-        return np.hstack([_filter_energies(samples, ends, *group) for group in self.groups])[:, : self.filters]
+        by_group = [_filter_energies(samples, ends, memory, lanes) for memory, lanes in self.groups]
+        return np.hstack(by_group)[:, : self.filters]
 
 
 def _aligned_zeros(count: int) -> Array:
+    """Zeros that start on a cache line of 64 bytes."""
     spare = np.zeros(count + 8)
-    return spare[-spare.ctypes.data % 64 // 8 :][:count]
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + count]
 
 
 @compiled_in_order
@@ -91,6 +98,9 @@ def _step(memory: Array, lane: int, section: int, x: float) -> float:
 @compiled_in_order
 def _biquad(memory: Array, lane: int, section: int) -> tuple[float, float, float, float, float, int]:
     """Its coefficients, and where its state lies."""
-    at, state = lane + 5 * section * _LANES, lane + _STATE + 2 * section * _LANES
-    b0, b1, b2 = memory[at], memory[at + _LANES], memory[at + 2 * _LANES]
+    at = lane + 5 * section * _LANES
+    state = lane + _STATE + 2 * section * _LANES
+    b0 = memory[at]
+    b1 = memory[at + _LANES]
+    b2 = memory[at + 2 * _LANES]
     return b0, b1, b2, memory[at + 3 * _LANES], memory[at + 4 * _LANES], state

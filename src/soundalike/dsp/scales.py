@@ -29,13 +29,15 @@ def hz_to_mel(hz: ArrayLike, scale: MelScale = "slaney") -> Array:
 def mel_to_hz(mel: ArrayLike, scale: MelScale = "slaney") -> Array:
     mel = np.asarray(mel, dtype=np.float64)
     if scale == "slaney":
-        return np.asarray(1000 * np.minimum(mel / 15, 1) * np.exp(np.maximum(mel - 15, 0) / _SLANEY_SLOPE))
+        linear_hz = 1000 * np.minimum(mel / 15, 1)
+        mels_above = np.maximum(mel - 15, 0)
+        return np.asarray(linear_hz * np.exp(mels_above / _SLANEY_SLOPE))
     slope, corner = _LOGARITHMIC[scale]
     return np.asarray(corner * np.expm1(mel / slope))
 
 
 def hz_to_bark(hz: ArrayLike) -> Array:
-    """Critical-band rate by Traunmüller's formula."""
+    """Critical-band rate by Traunmüller's (1990) formula."""
     hz = np.asarray(hz, dtype=np.float64)
     return np.asarray(26.81 * hz / (1960 + hz) - 0.53)
 

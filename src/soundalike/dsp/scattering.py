@@ -17,7 +17,8 @@ _WIDTH = 0.1
 
 def _wavelets(span: int, per_octave: int) -> list[Morlet]:
     """From the top down: constant Q, crossing at half power, then constant width where they would outlast `span`."""
-    step, narrowest = 2 ** (1 / per_octave), _WIDTH / span
+    step = 2 ** (1 / per_octave)
+    narrowest = _WIDTH / span
     centre = max(1 / (1 + step**3), 0.35)
     width = centre * (step - 1) / (step + 1) / math.sqrt(math.log(2))
     bank = [Morlet(centre, width)] if width > narrowest else []
@@ -39,57 +40,81 @@ class _Stage:
     filters: list[tuple[int, Array]]
     samples: int
 
+    @property
+    def bins(self) -> int:
+        """How much of a spectrum the filters reach."""
+        return max(first + len(gains) for first, gains in self.filters)
+
+    def modulus_spectra(self, spectra: Array, length: int) -> Array:
+        """The spectrum of each filter's envelope."""
+        return fourier.spectra(np.abs(band_signals(spectra, length, self.filters, self.samples)))
+
 
 class Scattering:
     """Paths are sorted by order, then by falling frequency of the first wavelet, then of the second."""
 
     def __init__(self, octaves: int, per_octave: int, second_order: bool, hop: int) -> None:
-        self.span, self.hop = 2**octaves, hop
-        self.margin = -(-10 * self.span // hop) * hop
+        self.span = 2**octaves
+        self.hop = hop
+        self.margin = math.ceil(10 * self.span / hop) * hop
         self.first = _wavelets(self.span, per_octave)
         # An envelope varies more slowly than its carrier, so only lower second wavelets find anything in it.
-        seconds = _wavelets(self.span, 1) if second_order else []
-        counts = [sum(_octave(first) < _octave(second) for first in self.first) for second in seconds]
-        self.second = [(second, count) for second, count in zip(seconds, counts, strict=True) if count]
-        computed = [(i, j) for j, (_, count) in enumerate(self.second) for i in range(count)]
+        self.second: list[tuple[Morlet, int]] = []  # each with the count of first wavelets that it follows
+        computed: list[tuple[int, int]] = []
+        for second in _wavelets(self.span, 1) if second_order else []:
+            count = sum(_octave(first) < _octave(second) for first in self.first)
+            if count:
+                computed += [(i, len(self.second)) for i in range(count)]
+                self.second.append((second, count))
         self.pairs = [(self.first[i], self.second[j][0]) for i, j in sorted(computed)]
+        lower_orders = 1 + len(self.first)
         ranks = sorted(range(len(computed)), key=computed.__getitem__)
-        self._order = [*range(1 + len(self.first)), *(1 + len(self.first) + rank for rank in ranks)]
+        self._order = [*range(lower_orders), *(lower_orders + rank for rank in ranks)]
         self._plan = lru_cache(maxsize=16)(self._make_plan)
 
     def __call__(self, signals: Array, count: int) -> Array:
         """(signals, paths, `count`) from (signals, time); the first result lies `margin` samples in."""
         length = padded_length(signals.shape[1] - 1, self.hop)
-        low_pass, firsts, seconds = self._plan(length)
-        spectra, kept = fourier.spectra(signals, length), len(low_pass)
-        wanted = max([kept, *(first + len(gains) for stage in seconds for first, gains in stage.filters)])
+        low_pass, first_stages, second_stages = self._plan(length)
+        kept = len(low_pass)
+        spectra = fourier.spectra(signals, length)
+        wanted = max([kept, *(stage.bins for stage in second_stages)])
+
         envelopes = np.empty((len(signals), len(self.first), wanted), np.complex64)
-        row = 0
-        for stage in firsts:
-            found = fourier.spectra(np.abs(band_signals(spectra, length, stage.filters, stage.samples)))[..., :wanted]
+        first_scales: list[int] = []
+        for stage in first_stages:
+            found = stage.modulus_spectra(spectra, length)[..., :wanted]
+            row = len(first_scales)
             envelopes[:, row : row + len(stage.filters), : found.shape[2]] = found
-            row += len(stage.filters)
-        scales = [length, *(stage.samples for stage in firsts for _ in stage.filters)]
-        slow = [spectra[:, None, :kept], envelopes[..., :kept]]
-        for stage, (_, inputs) in zip(seconds, self.second, strict=True):
-            moduli = np.abs(band_signals(envelopes[:, :inputs], length, stage.filters, stage.samples)[:, :, 0])
-            slow.append(fourier.spectra(moduli)[..., :kept])
-            scales += [scale * stage.samples for scale in scales[1 : 1 + inputs]]
-        averaged = np.fft.irfft(np.concatenate(slow, axis=1) * low_pass, length // self.hop)
-        averaged *= length // self.hop
-        paths = averaged[..., self.margin // self.hop :][..., :count] / np.array(scales, np.float32)[:, None]
+            first_scales += [stage.samples] * len(stage.filters)
+
+        # The low bins of every path, and the factor by which its unscaled transforms have raised it.
+        low_bins = [spectra[:, None, :kept], envelopes[..., :kept]]
+        scales = [length, *first_scales]
+        for stage, (_, inputs) in zip(second_stages, self.second, strict=True):
+            found = stage.modulus_spectra(envelopes[:, :inputs], length)
+            low_bins.append(found[:, :, 0, :kept])
+            scales += [scale * stage.samples for scale in first_scales[:inputs]]
+
+        frames = length // self.hop
+        averaged = np.fft.irfft(np.concatenate(low_bins, axis=1) * low_pass, frames)
+        averaged *= frames
+        start = self.margin // self.hop
+        paths = averaged[..., start : start + count] / np.array(scales, np.float32)[:, None]
         np.maximum(paths[:, 1:], 0, out=paths[:, 1:])
         return np.asarray(paths[:, self._order])
 
     def _make_plan(self, length: int) -> tuple[Array, list[_Stage], list[_Stage]]:
         def stage(wavelets: list[Morlet], rate: float, scale: float) -> _Stage:
-            filters = [
-                (first, (gains * scale).astype(np.float32)) for first, gains in (w.gains(length) for w in wavelets)
-            ]
+            filters = []
+            for wavelet in wavelets:
+                first, gains = wavelet.gains(length)
+                filters.append((first, (gains * scale).astype(np.float32)))
             samples = fourier.fast_size(math.ceil(length * max(rate, 4 / self.span)) + 2)
             return _Stage(filters, min(length, samples))
 
-        firsts, row = [], 0
+        firsts = []
+        row = 0
         for _, group in groupby(self.first, _octave):
             wavelets = list(group)
             # Wide enough for the modulus, whose band is wider than the wavelet's, and for all that is sought in it.
@@ -98,4 +123,5 @@ class Scattering:
             row += len(wavelets)
         seconds = [stage([second], second.high - second.low, 1) for second, _ in self.second]
         cycles = np.arange(length // (2 * self.span) + 1) / length
-        return np.exp(-0.5 * (cycles * self.span / _WIDTH) ** 2).astype(np.float32), firsts, seconds
+        low_pass = np.exp(-0.5 * (cycles * self.span / _WIDTH) ** 2)
+        return low_pass.astype(np.float32), firsts, seconds

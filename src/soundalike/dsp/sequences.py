@@ -16,7 +16,10 @@ RIDGE = 1e-9
 
 @lru_cache(maxsize=32)
 def derivative_weights(width: int, order: int) -> Array:
-    """Weights that give the derivative of the least-squares polynomial of `order` through `width` rows."""
+    """Weights that give the derivative of the least-squares polynomial of `order` through `width` rows.
+
+    After Savitzky and Golay (1964).
+    """
     powers = np.vander(np.arange(width) - width // 2, order + 1).astype(np.float64)
     return np.asarray(math.factorial(order) * np.linalg.pinv(powers)[0], dtype=np.float32)
 
@@ -37,7 +40,7 @@ def covering_windows(rows: Array, size: int, step: int, own: slice = slice(None)
 def periodograms(windows: Array, size: int) -> Array:
     """Variance at each of `size` // 2 + 1 frequencies, summed over `windows` (windows, rows, columns).
 
-    Each window loses its mean, is tapered by a Hann window and is padded to `size`.
+    Each window loses its mean, is tapered by a Hann window and is padded to `size` (Welch 1967).
     """
     length = windows.shape[1]
     taper = np.square(np.sin(np.pi * np.arange(length) / length)).astype(windows.dtype)
@@ -56,21 +59,27 @@ def lagged_scatter(rows: Array, order: int, *, diagonal: bool, own: slice = slic
     first = max(first, order)
     count = max(0, stop - first)
     lags = [rows[first - lag :][:count] for lag in range(order + 1)]
-    return Scatter.of(np.stack([lag.T for lag in lags], axis=2) if diagonal else np.concatenate(lags, axis=1))
+    if diagonal:
+        return Scatter.of(np.stack([lag.T for lag in lags], axis=2))
+    return Scatter.of(np.concatenate(lags, axis=1))
 
 
 def regress(scatter: Scatter, targets: int) -> tuple[Array, Array, Array]:
     """Least squares of the first `targets` columns on the rest: intercepts, (rest, targets) weights, errors' spread."""
-    std, correlation = scatter.std, scatter.correlation
-    among, across = correlation[..., targets:, targets:], correlation[..., targets:, :targets]
+    std = scatter.std
+    correlation = scatter.correlation
+    among = correlation[..., targets:, targets:]
+    across = correlation[..., targets:, :targets]
     standard = np.linalg.solve(among + RIDGE * np.eye(among.shape[-1]), across)
     weights = ratio(standard * std[..., None, :targets], std[..., targets:, None])
-    intercepts = scatter.mean[..., :targets] - (scatter.mean[..., targets:, None] * weights).sum(axis=-2)
+    predicted_mean = (scatter.mean[..., targets:, None] * weights).sum(axis=-2)
+    intercepts = scatter.mean[..., :targets] - predicted_mean
     unexplained = np.maximum(1 - (standard * across).sum(axis=-2), 0)
     return intercepts, weights, std[..., :targets] * np.sqrt(unexplained)
 
 
 def true_runs(is_on: Array) -> list[list[int]]:
     """The first index of each run of true values, and the one after its last."""
-    edges: list[list[int]] = np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return edges
+    edges = np.flatnonzero(np.diff(is_on, prepend=False, append=False))
+    runs: list[list[int]] = edges.reshape(-1, 2).tolist()
+    return runs

@@ -13,7 +13,8 @@ from soundalike.dsp.windows import periodic_window
 Scale = Literal["mel", "linear"]
 
 _RAMP = [(9, 10, 24), (30, 24, 74), (88, 32, 118), (168, 48, 112), (234, 96, 72), (252, 176, 84), (255, 248, 208)]
-PALETTE = np.array([np.interp(np.linspace(0, 6, 256), range(7), part) for part in zip(*_RAMP, strict=True)], np.uint8).T
+_ALONG_RAMP = np.linspace(0, len(_RAMP) - 1, 256)
+PALETTE = np.array([np.interp(_ALONG_RAMP, range(len(_RAMP)), channel) for channel in np.transpose(_RAMP)], np.uint8).T
 """(256, 3) colours from quiet to loud, of steadily rising lightness."""
 
 
@@ -37,27 +38,33 @@ def column_powers(samples: Array, columns: int, size: int) -> Array:
     `samples` has a margin of `size` / 2 before and after the stretch that is shown.
     """
     length = len(samples) - size
-    each = int(np.ceil(1.5 * length / columns / size)) or 1
-    starts = ((np.arange(columns * each) + 0.5) * length / (columns * each)).astype(int)
+    frames_per_column = int(np.ceil(1.5 * length / columns / size)) or 1
+    count = columns * frames_per_column
+    starts = ((np.arange(count) + 0.5) * length / count).astype(int)
     frames = sliding_window_view(samples, size)[starts]
     frames -= frames.mean(axis=1, keepdims=True)
     frames *= periodic_window("hann", size)
-    return np.asarray(np.abs(fourier.spectra(frames)).reshape(columns, each, -1).max(axis=1) ** 2)
+    magnitudes = np.abs(fourier.spectra(frames)).reshape(columns, frames_per_column, -1)
+    return np.asarray(magnitudes.max(axis=1) ** 2)
 
 
 def in_rows(powers: Array, rate: int, edges: Array) -> Array:
     """(columns, rows) power: a mean over each row's bins, or an interpolation where rows are finer than bins."""
     places = edges * 2 * (powers.shape[1] - 1) / rate
-    centres, reach = (places[1:] + places[:-1]) / 2, np.maximum(np.diff(places), 1)
-    weights = np.maximum(1 - np.abs(np.arange(powers.shape[1])[:, None] - centres) / reach, 0)
+    centres = (places[1:] + places[:-1]) / 2
+    reach = np.maximum(np.diff(places), 1)
+    bins = np.arange(powers.shape[1])
+    weights = np.maximum(1 - np.abs(bins[:, None] - centres) / reach, 0)
     return np.asarray(powers @ (weights / weights.sum(axis=0).clip(1)).astype(np.float32))
 
 
 def shades(powers: Array, edges: Array) -> Array:
     """(rows, columns) levels from 0 to 255, the highest frequency first, over at most 75 dB below the loudest cell."""
-    tilt = ((edges[1:] + edges[:-1]) / 2 + 100) ** 0.75  # 2.25 dB an octave, or rumble would outshine everything
+    hz = (edges[1:] + edges[:-1]) / 2
+    tilt = (hz + 100) ** 0.75  # 2.25 dB an octave, or rumble would outshine everything
     levels = 10 * np.log10(powers * tilt + 1e-30)
     top = max(levels.max(), -120)
     audible = levels[levels > top - 75]
     floor = min(np.quantile(audible, 0.08), top - 35) if audible.size else top - 75
-    return np.asarray(255 * ((levels - floor) / (top - floor)).clip(0, 1), dtype=np.uint8).T[::-1]
+    brightness = ((levels - floor) / (top - floor)).clip(0, 1)
+    return np.asarray(255 * brightness, dtype=np.uint8).T[::-1]

@@ -1,5 +1,7 @@
 """The complex short-time Fourier transform and its inverse, on the frames of the `spectrum` feature."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -40,7 +42,7 @@ def istft(
 
 def _overlap_add(frames: Array, hop: int) -> Array:
     count, size = frames.shape
-    parts = -(-size // hop)
+    parts = math.ceil(size / hop)
     total = np.zeros((count + parts - 1, hop), frames.dtype)
     for part in range(parts):
         piece = frames[:, part * hop : (part + 1) * hop]

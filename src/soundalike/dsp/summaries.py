@@ -33,23 +33,28 @@ class Moments:
         cubes = fourths = least = most = np.zeros_like(mean)
         if shape:
             squared = centred * centred
-            cubes, fourths = _dots(squared, centred), _dots(squared, squared)
+            cubes = _dots(squared, centred)
+            fourths = _dots(squared, squared)
         if extremes:
-            least, most = rows.min(axis=0), rows.max(axis=0)
+            least = rows.min(axis=0)
+            most = rows.max(axis=0)
         return cls(len(rows), mean, _dots(centred, centred), cubes, fourths, least, most)
 
     def __add__(self, other: Self) -> Self:
         count = self.count + other.count
         mean = self.mean + (other.mean - self.mean) * (other.count / count)
         squares, cubes, fourths = self._about(mean) + other._about(mean)
-        least, most = np.minimum(self.min, other.min), np.maximum(self.max, other.max)
+        least = np.minimum(self.min, other.min)
+        most = np.maximum(self.max, other.max)
         return type(self)(count, mean, squares, cubes, fourths, least, most)
 
     def _about(self, centre: Array) -> Array:
+        """The summed second to fourth powers about another `centre`, by the binomial theorem."""
         shift = self.mean - centre
         squares = self.squares + self.count * shift**2
         cubes = self.cubes + 3 * shift * self.squares + self.count * shift**3
-        fourths = self.fourths + 4 * shift * self.cubes + 6 * shift**2 * self.squares + self.count * shift**4
+        fourths = self.fourths + 4 * shift * self.cubes + 6 * shift**2 * self.squares
+        fourths += self.count * shift**4
         return np.array([squares, cubes, fourths])
 
     @property
@@ -95,9 +100,11 @@ class Scatter:
         return cls(count, mean, centred.mT @ centred)
 
     def __add__(self, other: Self) -> Self:
-        count, shift = self.count + other.count, other.mean - self.mean
+        count = self.count + other.count
+        shift = other.mean - self.mean
         between = shift[..., :, None] * shift[..., None, :] * (self.count * other.count / count)
-        return type(self)(count, self.mean + shift * (other.count / count), self.products + other.products + between)
+        mean = self.mean + shift * (other.count / count)
+        return type(self)(count, mean, self.products + other.products + between)
 
     @property
     def covariance(self) -> Array:
@@ -117,7 +124,8 @@ class Scatter:
 
 
 def quantiles(rows: Array, fractions: ArrayLike) -> Array:
-    """As `np.quantile` down each column, shaped (fractions, columns). One vectorised sort is several times faster."""
+    """As `np.quantile` down each column, shaped (fractions, columns)."""
+    # NumPy's takes twelve times as long on a segment's frames, and signatures ask for many.
     ordered = np.array(rows.T, order="C")
     ordered.sort()
     below, part = np.divmod(np.asarray(fractions, dtype=np.float64) * (len(rows) - 1), 1)

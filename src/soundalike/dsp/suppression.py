@@ -1,4 +1,4 @@
-"""Gains that take steady noise out of a spectrum, by the decision-directed rule of Ephraim and Malah."""
+"""Gains that take steady noise out of a spectrum, by the decision-directed rule of Ephraim and Malah (1984)."""
 
 from functools import cache
 
@@ -7,7 +7,8 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.dsp.compiled import compiled
 
-_STEPS, _END = 256, 16
+_STEPS = 256
+_END = 16
 
 
 @cache
@@ -27,9 +28,11 @@ def suppress(rows: Array, previous: Array, smoothing: float, least: float, table
     """
     bins = len(previous)
     clean = np.empty((len(rows), bins), np.float32)
-    posterior, gain = np.empty(bins), np.empty(bins)
+    posterior = np.empty(bins)
+    gain = np.empty(bins)
     for t in range(len(rows)):
-        magnitude, noise = rows[t, :bins], rows[t, bins:]
+        magnitude = rows[t, :bins]
+        noise = rows[t, bins:]
         for k in range(bins):
             scale = 1 / (noise[k] + 1e-30)
             posterior[k] = scale * magnitude[k] * magnitude[k]
@@ -39,8 +42,10 @@ def suppress(rows: Array, previous: Array, smoothing: float, least: float, table
             v = gain[k] * posterior[k] + 1e-30
             place = min(v, _END) * _STEPS
             index = np.uint32(place)
-            gain[k] *= np.sqrt(1 + (table[index] + (place - index) * (table[index + 1] - table[index])) / v)
+            interpolated = table[index] + (place - index) * (table[index + 1] - table[index])
+            gain[k] *= np.sqrt(1 + interpolated / v)
         for k in range(bins):
             amplitude = min(max(gain[k], least), 1) * magnitude[k]
-            clean[t, k], previous[k] = amplitude, amplitude * amplitude
+            clean[t, k] = amplitude
+            previous[k] = amplitude * amplitude
     return clean

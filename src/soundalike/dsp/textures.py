@@ -41,7 +41,8 @@ def octaves_of_change(rows: Array, count: int, mean: Array) -> Iterator[Array]:
 @lru_cache(maxsize=64)
 def band_smoother(size: int, spread: float) -> Array:
     """A matrix that blurs across bands, by a Gaussian of `spread` bands."""
-    weights = np.exp(-0.5 * (np.subtract.outer(np.arange(size), np.arange(size)) / spread) ** 2)
+    apart = np.subtract.outer(np.arange(size), np.arange(size))
+    weights = np.exp(-0.5 * (apart / spread) ** 2)
     weights[weights < 1e-3] = 0
     return np.asarray(weights / weights.sum(axis=0), dtype=np.float32)
 
@@ -73,5 +74,7 @@ def octave_power(rows: Array, rate: float, lowest: float, count: int) -> Array:
 
 @lru_cache(maxsize=32)
 def _octave_weights(size: int, period: float, count: int) -> Array:
-    octave = np.log2(np.fft.rfftfreq(size, 1 / period).clip(1, 2 ** (count - 1)))
-    return np.asarray(np.maximum(0, 1 - np.abs(octave - np.arange(count)[:, None])), dtype=np.float32)
+    multiples_of_lowest = np.fft.rfftfreq(size, 1 / period)
+    octave = np.log2(multiples_of_lowest.clip(1, 2 ** (count - 1)))
+    apart = np.abs(octave - np.arange(count)[:, None])
+    return np.asarray(np.maximum(0, 1 - apart), dtype=np.float32)

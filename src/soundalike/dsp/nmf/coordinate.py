@@ -1,4 +1,7 @@
-"""Exact updates of one atom or one row of activations at a time, for the Euclidean cost (HALS)."""
+"""Exact updates of one atom or one row of activations at a time, for the Euclidean cost.
+
+This is hierarchical alternating least squares (Cichocki and Phan 2009).
+"""
 
 from collections.abc import Iterator
 
@@ -13,18 +16,20 @@ def coordinate_updates(
 
     It is quickest when each atom's activations lie side by side in memory.
     """
-    atoms, weights = patches[..., 0, :], activations.mT
+    atoms = patches[..., 0, :]
+    weights = activations.mT
     learns = atoms.shape[-2] > fixed
-    over_weights, over_atoms = _Sweep(weights, 0, unit=False), _Sweep(atoms, fixed, unit=unit)
-    matches = None
+    over_weights = _Sweep(weights, 0, unit=False)
+    over_atoms = _Sweep(atoms, fixed, unit=unit)
+    correlations = None
     while True:
-        if learns or matches is None:
-            matches = atoms @ frames.mT
-            over_weights.weigh(atoms @ atoms.mT)
+        if learns or correlations is None:
+            correlations = atoms @ frames.mT
+            over_weights.set_gram(atoms @ atoms.mT)
         slope = cost.slope(activations)
-        over_weights(matches, slope.mT if cost.group_sparsity else slope)
+        over_weights(correlations, slope.mT if cost.group_sparsity else slope)
         if learns:
-            over_atoms.weigh(weights @ weights.mT)
+            over_atoms.set_gram(weights @ weights.mT)
             over_atoms(weights @ frames, cost.atom_sparsity)
         yield
 
@@ -34,21 +39,27 @@ class _Sweep:
 
     def __init__(self, rows: Tensor, first: int, *, unit: bool) -> None:
         xp = self.xp = namespace(rows)
-        self.rows, self.unit = rows, unit
+        self.rows = rows
+        self.unit = unit
         self.identity = xp.eye(rows.shape[-2], dtype=rows.dtype, device=rows.device)
-        self.targets, self.overlaps = xp.empty_like(rows), rows[..., :1] * self.identity
+        self.targets = xp.empty_like(rows)
+        self.overlaps = rows[..., :1] * self.identity
         self.floor = xp.full_like(rows[..., :1, :], FLOOR)
-        by_row = (xp.moveaxis(each[..., first:, None, :], -3, 0) for each in (rows, self.targets, self.overlaps))
+        arrays = rows, self.targets, self.overlaps
+        by_row = (xp.moveaxis(each[..., first:, None, :], -3, 0) for each in arrays)
         self.views = list(zip(*by_row, strict=True))
 
-    def weigh(self, gram: Tensor) -> None:
+    def set_gram(self, gram: Tensor) -> None:
         """Take in the products of the other factor with itself."""
-        self.scale = 1 / ((gram * self.identity).sum(axis=-1)[..., None] + FLOOR)
+        diagonal = (gram * self.identity).sum(axis=-1)
+        self.scale = 1 / (diagonal[..., None] + FLOOR)
         self.xp.multiply(gram * self.scale, 1 - self.identity, out=self.overlaps)
 
-    def __call__(self, matches: Tensor, slope: Tensor) -> None:
-        xp, rows, floor = self.xp, self.rows, self.floor
-        xp.subtract(matches, slope, out=self.targets)
+    def __call__(self, correlations: Tensor, slope: Tensor) -> None:
+        xp = self.xp
+        rows = self.rows
+        floor = self.floor
+        xp.subtract(correlations, slope, out=self.targets)
         self.targets *= self.scale
         for row, best, overlaps in self.views:
             best -= overlaps @ rows

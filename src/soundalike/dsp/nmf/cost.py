@@ -73,7 +73,8 @@ def tiles(frames: Tensor, lags: int) -> list[slice]:
     count, bins = frames.shape[-2:]
     if lags > 1 or namespace(frames) is not np:
         return [slice(0, count)]
-    return batches(count, math.ceil(count / math.ceil(count * bins / TILE)))
+    parts = math.ceil(count * bins / TILE)
+    return batches(count, math.ceil(count / parts))
 
 
 def _divergences(frames: Tensor, model: Tensor, beta: float) -> Tensor:

@@ -1,4 +1,4 @@
-"""Convolutive NMF is plain NMF with a delayed copy of each activation for each row of its patch."""
+"""Convolutive NMF is plain NMF with a delayed copy of each activation for each row of its patch (Smaragdis 2004)."""
 
 from soundalike.dsp.devices import Tensor, namespace
 
@@ -11,8 +11,8 @@ def delayed(activations: Tensor, lags: int) -> Tensor:
     *batch, count, rank = activations.shape
     padded = xp.zeros((*batch, rank, lags + count), dtype=activations.dtype, device=activations.device)
     padded[..., lags:] = activations.mT
-    copies = xp.stack([padded[..., lags - lag : lags - lag + count] for lag in range(lags)], axis=-2)
-    return copies.reshape(*batch, rank * lags, count).mT
+    copies = [padded[..., start : start + count] for start in range(lags, 0, -1)]
+    return xp.stack(copies, axis=-2).reshape(*batch, rank * lags, count).mT
 
 
 def correlate(values: Tensor, rows: Tensor, lags: int) -> Tensor:

@@ -1,4 +1,7 @@
-"""Multiplicative updates, for any beta and for patches of any length."""
+"""Multiplicative updates, for any beta and for patches of any length (Lee and Seung 2001; Fevotte and Idier 2011).
+
+Each value is multiplied by the negative part of the cost's gradient over its positive part.
+"""
 
 from collections.abc import Iterator
 
@@ -17,7 +20,7 @@ def sparse_kl_updates(frames: Tensor, activations: Tensor, atoms: Tensor, sparsi
     return multiplicative_updates(frames, activations, atoms[..., None, :], Cost(sparsity=sparsity), unit=True)
 
 
-def bold_exponent(beta: float) -> float:
+def update_exponent(beta: float) -> float:
     """The power to which an update's factor is raised.
 
     1 lowers any divergence of beta 0 to 2 (Fevotte and Idier 2011). KL stays stable a little beyond, and gains by it.
@@ -42,50 +45,66 @@ def multiplicative_updates(
     xp = namespace(frames)
     count, bins = frames.shape[-2:]
     lags = patches.shape[-2]
-    rows, first_free = as_rows(patches), fixed * lags
+    rows = as_rows(patches)
+    first_free = fixed * lags
     free = rows[..., first_free:, :]
-    stretches = [(frames[..., tile, :], activations[..., tile, :]) for tile in tiles(frames, lags)]
-    fit = Gradient(stretches[0][0], cost.beta)
-    ones = xp.ones(max(count, bins), dtype=frames.dtype, device=frames.device)
-    every_bin, every_frame = ones[:bins, None], ones[None, :count]
-    # Whether each lag of a patch that starts at each frame still meets one.
-    within = like(np.add.outer(np.arange(lags), np.arange(count)) < count, frames) if lags > 1 else None
-    # NumPy compares with an array several times faster than with a scalar.
-    floor, atom_floor = xp.full_like(stretches[0][1], FLOOR), FLOOR * ones[:bins]
-    gain, loss = xp.empty_like(free), xp.empty_like(free)
     learns = free.shape[-2] > 0
+    stretches = tiles(frames, lags)
+    gradient = Gradient(frames[..., stretches[0], :], cost.beta)
+    ones = xp.ones(max(count, bins), dtype=frames.dtype, device=frames.device)
+    # NumPy compares with an array several times faster than with a scalar.
+    floor = xp.full_like(activations[..., stretches[0], :], FLOOR)
+    atom_floor = FLOOR * ones[:bins]
+    numerator = xp.empty_like(free)
+    denominator = xp.empty_like(free)
+    if lags > 1:  # whether each lag of a patch that starts at each frame still meets one
+        within = like(np.add.outer(np.arange(lags), np.arange(count)) < count, frames)
+
+    def update_activations(target: Tensor, weights: Tensor, row_sums: Tensor) -> None:
+        negative, positive = gradient(target, delayed(weights, lags), rows)
+        if positive is not None:
+            below = correlate(positive, rows, lags)
+        elif lags == 1:
+            below = row_sums.mT
+        else:
+            below = (row_sums.reshape(patches.shape[:-1]) @ within).mT
+        factor = correlate(negative, rows, lags)
+        factor /= below + cost.slope(weights)
+        weights *= _power(factor, exponent)
+        xp.maximum(weights, floor[..., : weights.shape[-2], :], out=weights)
+
+    def gather_for_atoms(target: Tensor, lagged: Tensor, is_first: bool) -> None:
+        of_free = lagged.mT[..., first_free:, :]
+        for part, total in zip(gradient(target, lagged, rows), (numerator, denominator), strict=True):
+            if part is not None and is_first:
+                xp.matmul(of_free, part, out=total)
+            elif part is not None:
+                total += of_free @ part
+
+    def update_atoms(lagged: Tensor, row_sums: Tensor) -> None:
+        below = denominator
+        if cost.beta == 1:
+            below = (ones[None, :count] @ lagged).mT[..., first_free:, :]
+        if cost.atom_sparsity or lags > count:  # the end of a patch may never meet a frame
+            below = below + (cost.atom_sparsity + FLOOR)
+        if unit:
+            _unit_update(free, numerator, below, row_sums[..., first_free:, :], lags, exponent)
+        else:
+            factor = xp.divide(numerator, below, out=numerator)
+            xp.multiply(free, _power(factor, exponent), out=free)
+        xp.maximum(free, atom_floor, out=free)
+
     while True:
-        row_sums = rows @ every_bin
-        for position, (target, weights) in enumerate(stretches):
-            pull, push = fit(target, delayed(weights, lags), rows)
-            factor = correlate(pull, rows, lags)
-            if push is not None:
-                factor /= correlate(push, rows, lags) + cost.slope(weights)
-            elif lags == 1:
-                factor /= row_sums.mT + cost.slope(weights)
-            else:
-                factor /= (row_sums.reshape(patches.shape[:-1]) @ within).mT + cost.slope(weights)
-            weights *= _power(factor, exponent)
-            xp.maximum(weights, floor[..., : weights.shape[-2], :], out=weights)
+        row_sums = rows @ ones[:bins, None]
+        for stretch in stretches:
+            target = frames[..., stretch, :]
+            weights = activations[..., stretch, :]
+            update_activations(target, weights, row_sums)
             if learns:
-                spread = delayed(weights, lags)
-                for part, total in zip(fit(target, spread, rows), (gain, loss), strict=True):
-                    if part is not None and position:
-                        total += spread.mT[..., first_free:, :] @ part
-                    elif part is not None:
-                        xp.matmul(spread.mT[..., first_free:, :], part, out=total)
+                lagged = delayed(weights, lags)
+                gather_for_atoms(target, lagged, is_first=stretch.start == 0)
         if learns:
-            use = loss
-            if cost.beta == 1:
-                use = (every_frame @ (activations if lags == 1 else spread)).mT[..., first_free:, :]
-            if cost.atom_sparsity or lags > count:  # the end of a patch may never meet a frame
-                use = use + (cost.atom_sparsity + FLOOR)
-            if unit:
-                _unit_update(free, gain, use, row_sums[..., first_free:, :], lags, exponent)
-            else:
-                gain /= use
-                free *= _power(gain, exponent)
-            xp.maximum(free, atom_floor, out=free)
+            update_atoms(activations if lags == 1 else lagged, row_sums)  # with lags, there is one stretch
         yield
 
 
@@ -97,22 +116,27 @@ def _power(factor: Tensor, exponent: float) -> Tensor:
     return factor
 
 
-def _unit_update(rows: Tensor, gain: Tensor, use: Tensor, sums: Tensor, lags: int, exponent: float) -> None:
-    # The factor is (gain + atoms <use, atoms>) / (use + atoms <gain, atoms>). Each side is divided
-    # by its factor on atoms, which saves a pass and changes only a length that is reset below.
+def _unit_update(rows: Tensor, above: Tensor, below: Tensor, sums: Tensor, lags: int, exponent: float) -> None:
+    """The update for atoms of unit length (Eggert and Körner 2004). `above` serves as scratch."""
+    # The factor is (above + atoms <below, atoms>) / (below + atoms <above, atoms>). Each side is divided
+    # by its factor on atoms, which saves a pass and changes only a length that is reset at the end.
     xp = namespace(rows)
-    along_gain = _over_patch(xp.linalg.vecdot(gain, rows)[..., None], lags)
-    along_use = _over_patch(use * sums if use.shape[-1] == 1 else xp.linalg.vecdot(use, rows)[..., None], lags)
-    gain *= 1 / along_use
-    gain += rows
+
+    def along_rows(values: Tensor) -> Tensor:
+        return _over_patch(xp.linalg.vecdot(values, rows)[..., None], lags)
+
+    along_above = along_rows(above)
+    along_below = _over_patch(below * sums, lags) if below.shape[-1] == 1 else along_rows(below)
+    above *= 1 / along_below
+    above += rows
     if exponent == 1:  # in this order it needs no further array, which would not stay in cache
-        gain *= rows
-        rows += use / along_gain
-        xp.divide(gain, rows, out=rows)
+        above *= rows
+        rows += below / along_above
+        xp.divide(above, rows, out=rows)
     else:
-        gain /= rows + use / along_gain
-        rows *= _power(gain, exponent)
-    rows *= _over_patch(xp.linalg.vecdot(rows, rows)[..., None], lags) ** -0.5
+        above /= rows + below / along_above
+        rows *= _power(above, exponent)
+    rows *= along_rows(rows) ** -0.5
 
 
 def _over_patch(column: Tensor, lags: int) -> Tensor:
@@ -120,29 +144,33 @@ def _over_patch(column: Tensor, lags: int) -> Tensor:
     if lags == 1:
         return column
     by_patch = column.reshape(*column.shape[:-2], -1, lags)
-    return (by_patch.sum(axis=-1, keepdims=True) * namespace(column).ones_like(by_patch)).reshape(column.shape)
+    sums = by_patch.sum(axis=-1, keepdims=True)
+    return (sums * namespace(column).ones_like(by_patch)).reshape(column.shape)
 
 
 class Gradient:
-    """The divergence's gradient in the model, as what pulls it up and what pushes it down (None for all ones)."""
+    """The divergence's gradient in the model, as its negative part and its positive part (None for all ones)."""
 
     def __init__(self, tile: Tensor, beta: float) -> None:
-        self.beta, self.xp = beta, namespace(tile)
-        self.model, self.spare = self.xp.empty_like(tile), self.xp.empty_like(tile)
+        self.beta = beta
+        self.xp = namespace(tile)
+        self.model = self.xp.empty_like(tile)
+        self.spare = self.xp.empty_like(tile)
 
     def __call__(self, frames: Tensor, activations: Tensor, rows: Tensor) -> tuple[Tensor, Tensor | None]:
-        xp, count = self.xp, frames.shape[-2]
+        xp = self.xp
+        count = frames.shape[-2]
         model = xp.matmul(activations, rows, out=self.model[..., :count, :])
         if self.beta == 1:
             return xp.divide(frames, model, out=model), None
         if self.beta == 2:
             return frames, model
-        pull = xp.divide(frames, model, out=self.spare[..., :count, :])
+        negative = xp.divide(frames, model, out=self.spare[..., :count, :])
         if self.beta == 0:
             xp.reciprocal(model, out=model)
         else:  # exp and log are vectorised on more processors than pow is
             xp.log(model, out=model)
             model *= self.beta - 1
             xp.exp(model, out=model)
-        pull *= model
-        return pull, model
+        negative *= model
+        return negative, model

@@ -16,11 +16,12 @@ def online_update(frames: Array, atoms: Array, memory: Array, share: float, leve
     """Update unit `atoms` in place, and `memory` (2, rank, bins), in which this batch takes `share` of all weight."""
     frames, _ = scaled(frames, level)
     activations = activations_of(frames, atoms, level=1, cost=cost, iterations=ITERATIONS)
-    pull, push = Gradient(frames, cost.beta)(frames, activations, atoms)
+    negative, positive = Gradient(frames, cost.beta)(frames, activations, atoms)
     memory *= 1 - share
-    memory[0] += share * atoms * (activations.T @ pull)
-    memory[1] += share * (activations.sum(axis=0)[:, None] if push is None else activations.T @ push)
-    best = (memory[0] + FLOOR * atoms) / (memory[1] + FLOOR)
+    numerator, denominator = memory
+    numerator += share * atoms * (activations.T @ negative)
+    denominator += share * (activations.sum(axis=0)[:, None] if positive is None else activations.T @ positive)
+    best = (numerator + FLOOR * atoms) / (denominator + FLOOR)
     lengths = np.linalg.norm(best, axis=1, keepdims=True)
     atoms[:] = np.maximum(best / lengths, LEAST / np.sqrt(atoms.shape[1]))
-    memory[1] *= lengths
+    denominator *= lengths

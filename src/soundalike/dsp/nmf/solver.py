@@ -1,4 +1,4 @@
-"""Run the updates with momentum, and never return a worse cost than one already reached."""
+"""Run the updates with momentum, and never return a worse cost than one already reached (after Ang and Gillis 2019)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from soundalike.dsp.devices import Tensor, like, namespace, on_device, replayed,
 from soundalike.dsp.nmf.coordinate import coordinate_updates
 from soundalike.dsp.nmf.cost import FLOOR, Cost
 from soundalike.dsp.nmf.lags import as_rows
-from soundalike.dsp.nmf.multiplicative import bold_exponent, multiplicative_updates
+from soundalike.dsp.nmf.multiplicative import multiplicative_updates, update_exponent
 from soundalike.dsp.nmf.starts import random_start
 from soundalike.errors import require
 
@@ -21,10 +21,11 @@ QUIETEST = 1e-9
 CHECK = 10
 """Iterations between two looks at the cost."""
 
+# The greatest share of its last step by which a factor is carried on, in multiplicative and in coordinate updates.
 MOMENTUM = 0.95
 ADDITIVE_MOMENTUM = 0.88
 
-LEAP = 1.3
+LARGEST_RATIO = 1.3
 """Momentum multiplies or divides a value by at most this."""
 
 KL = Cost()
@@ -69,12 +70,15 @@ def factorise(
     require(len(cost.groups) in (0, rank + count), f"groups must name a group for each of {rank + count} atoms")
     lengths = _lengths(held)
     activations, patches = _start(frames.shape[-2], held / lengths[..., None, None], rank, seed, start)
-    factors = _beside(frames, activations, patches, cost)
+    factors = _laid_out(frames, activations, patches, cost)
     costs, done = _descend(frames, *factors, cost=cost, fixed=count, iterations=iterations, tolerance=tolerance)
     activations, patches = map(to_numpy, factors)
-    learnt = _lengths(patches[..., count:, :, :])
-    activations = activations * (levels * np.concatenate([1 / lengths, learnt], axis=-1)[..., None, :])
-    patches = np.concatenate([held, patches[..., count:, :, :] / learnt[..., None, None]], axis=-3)
+    # The activations take up the level of the frames and the length of each atom.
+    learnt = patches[..., count:, :, :]
+    learnt_lengths = _lengths(learnt)
+    gains = np.concatenate([1 / lengths, learnt_lengths], axis=-1)
+    activations = activations * (levels * gains[..., None, :])
+    patches = np.concatenate([held, learnt / learnt_lengths[..., None, None]], axis=-3)
     return Factorisation(activations, patches if lags else patches[..., 0, :], costs, done)
 
 
@@ -84,8 +88,9 @@ def activations_of(
     """Activations of fixed `atoms` (rank, bins) of unit length. A frame's do not depend on the other frames."""
     frames, levels = scaled(frames, level, device)
     patches = np.maximum(atoms[:, None, :], FLOOR, dtype=levels.dtype, order="C")
-    even = np.repeat(to_numpy(frames.sum(axis=-1, keepdims=True)) / patches.sum(), len(atoms), axis=-1)
-    activations, patches = _beside(frames, even, patches, cost)
+    frame_sums = to_numpy(frames.sum(axis=-1, keepdims=True))
+    even = np.repeat(frame_sums / patches.sum(), len(atoms), axis=-1)
+    activations, patches = _laid_out(frames, even, patches, cost)
     updates = _updates(frames, activations, patches, cost, len(atoms))
     momentum = _Momentum([activations], _is_euclidean(cost, patches))
     for iteration in range(iterations):
@@ -98,32 +103,41 @@ def activations_of(
 def _descend(
     frames: Tensor, activations: Tensor, patches: Tensor, *, cost: Cost, fixed: int, iterations: int, tolerance: float
 ) -> tuple[Array, int]:
-    xp, batch = namespace(frames), frames.shape[:-2]
-    factors = [activations, as_rows(patches)[..., fixed * patches.shape[-2] :, :]]
+    """Update in place, and give the costs and the count of iterations. Each segment has its own momentum."""
+    xp = namespace(frames)
+    batch = frames.shape[:-2]
+    first_free = fixed * patches.shape[-2]
+    factors = [activations, as_rows(patches)[..., first_free:, :]]
     updates = _updates(frames, activations, patches, cost, fixed)
     momentum = _Momentum(factors, _is_euclidean(cost, patches))
-    kept = [xp.asarray(factor, copy=True) for factor in factors]
-    costs, active = [np.full(batch, np.inf)], np.ones(batch, bool)
-    age, most = np.zeros(batch), np.full(batch, ADDITIVE_MOMENTUM if momentum.additive else MOMENTUM)
+    best_factors = [xp.asarray(factor, copy=True) for factor in factors]
+    costs = [np.full(batch, np.inf)]
+    active = np.ones(batch, bool)
+    since_restart = np.zeros(batch)
+    limit = np.full(batch, ADDITIVE_MOMENTUM if momentum.additive else MOMENTUM)
     for done in range(1, iterations + 1):
         next(updates)
         if done % CHECK == 0 or done == iterations:
             now = cost.total(frames, activations, patches, fixed)
             better = active & (now < costs[-1])
-            active &= ~np.where(better, costs[-1] - now < tolerance * now, most < 0.1)
+            has_converged = costs[-1] - now < tolerance * now
+            has_stalled = limit < 0.1
+            active &= ~np.where(better, has_converged, has_stalled)
             costs.append(np.where(better, now, costs[-1]))
+            # A segment that got no better goes back, and starts again with less momentum.
             accepted = like(better, frames)[..., None, None] > 0
-            for factor, best in zip(factors, kept, strict=True):
+            for factor, best in zip(factors, best_factors, strict=True):
                 best[...] = factor[...] = xp.where(accepted, factor, best)
-            age, most = age * better, np.where(better, most, most * 0.7)
+            since_restart = since_restart * better
+            limit = np.where(better, limit, limit * 0.7)
             if done == iterations or not active.any():
                 break
-        momentum.push(np.minimum(most, age / (age + 1)))
-        age += 1
+        momentum.push(np.minimum(limit, since_restart / (since_restart + 1)))
+        since_restart += 1
     return np.array(costs[1:]), done
 
 
-def _beside(frames: Tensor, activations: Array, patches: Array, cost: Cost) -> list[Tensor]:
+def _laid_out(frames: Tensor, activations: Array, patches: Array, cost: Cost) -> list[Tensor]:
     """The factors on the device of `frames`, laid out for their updates."""
     if _is_euclidean(cost, patches):
         activations = activations.mT.copy().mT
@@ -139,7 +153,7 @@ def _updates(frames: Tensor, activations: Tensor, patches: Tensor, cost: Cost, f
     if _is_euclidean(cost, patches):
         updates = coordinate_updates
     else:
-        updates = partial(multiplicative_updates, exponent=bold_exponent(cost.beta))
+        updates = partial(multiplicative_updates, exponent=update_exponent(cost.beta))
     steps = updates(frames, activations, patches, cost, fixed=fixed, unit=cost.is_penalised)
     return steps if cost.group_sparsity else replayed(steps, frames)  # the groups come from the CPU at each step
 
@@ -148,7 +162,9 @@ class _Momentum:
     """Carries factors further along their last step: by its difference if `additive`, and else by its ratio."""
 
     def __init__(self, factors: list[Tensor], additive: bool) -> None:
-        self.xp, self.factors, self.additive = namespace(factors[0]), factors, additive
+        self.xp = namespace(factors[0])
+        self.factors = factors
+        self.additive = additive
         self.earlier = [self.xp.asarray(factor, copy=True) for factor in factors]
 
     def push(self, share: Array) -> None:
@@ -164,7 +180,7 @@ class _Momentum:
             else:
                 step = factor / earlier
                 earlier[...] = factor
-                xp.clip(step, 1 / LEAP, LEAP, out=step)
+                xp.clip(step, 1 / LARGEST_RATIO, LARGEST_RATIO, out=step)
                 step *= share
                 step += 1 - share
                 factor *= step
@@ -176,9 +192,8 @@ def scaled(frames: Array, level: float | None, device: str | None = None) -> tup
     precision = np.float32 if frames.dtype == np.float32 else np.float64
     placed = on_device(np.ascontiguousarray(frames, precision), device)
     require(placed.min() >= 0 and placed.max() < np.inf, "frames must be finite and not negative, unlike decibels")
-    levels: Array = np.asarray(
-        to_numpy(placed.mean(axis=(-2, -1), keepdims=True)) if level is None else level, precision
-    )
+    given = to_numpy(placed.mean(axis=(-2, -1), keepdims=True)) if level is None else level
+    levels: Array = np.asarray(given, precision)
     scaled = placed / like(np.where(levels > 0, levels, 1), placed)
     return namespace(scaled).clip(scaled, QUIETEST, None, out=scaled), levels
 
@@ -203,12 +218,18 @@ def _lengths(patches: Array) -> Array:
 
 
 def _start(length: int, held: Array, rank: int, seed: int, start: tuple[Array, Array] | None) -> tuple[Array, Array]:
+    """All activations and patches, for each segment of `length` frames."""
     *batch, count, lags, bins = held.shape
+    total = count + rank
     if start is None:
-        activations, atoms = random_start(length, lags * bins, count + rank, seed)
-        start = activations / ((count + rank) * (lags / bins) ** 0.5), atoms[count:]  # a model of about mean 1
-    learnt = start[1].reshape(*(batch if start[1].size > rank * lags * bins else ()), rank, lags, bins)
-    patches = np.concatenate([held, np.broadcast_to(learnt, (*batch, rank, lags, bins))], axis=-3)
-    activations = np.broadcast_to(start[0], (*batch, length, count + rank))
-    activations, patches = (np.maximum(each, FLOOR, dtype=held.dtype, order="C") for each in (activations, patches))
-    return activations, patches
+        activations, atoms = random_start(length, lags * bins, total, seed)
+        activations = activations / (total * (lags / bins) ** 0.5)  # a model of about mean 1
+        start = activations, atoms[count:]
+    activations, learnt = start
+    is_shared = learnt.size <= rank * lags * bins
+    shape = (*batch, rank, lags, bins)
+    learnt = learnt.reshape(shape[-3:] if is_shared else shape)
+    patches = np.concatenate([held, np.broadcast_to(learnt, shape)], axis=-3)
+    activations = np.broadcast_to(activations, (*batch, length, total))
+    activations = np.maximum(activations, FLOOR, dtype=held.dtype, order="C")
+    return activations, np.maximum(patches, FLOOR, dtype=held.dtype, order="C")
