@@ -85,7 +85,7 @@ class Explorer:
         for segment in segments:
             known = catalogue.named(segment.file)
             place = {"site": known.site, "time": known.time_at(segment.start or 0), "shift": playing_shift(known)}
-            is_whole = not segment.start and (segment.end is None or segment.end >= known.seconds)
+            is_whole = not segment.start and (segment.end is None or segment.end >= known.end)
             described.append({"audio": known.id, **place, "is_whole": is_whole, **segment.to_dict()})
         return described
 

@@ -24,6 +24,7 @@ def details(explorer: Explorer, values: Values) -> object:
     clip = explorer.clip(values)
     known = explorer.recording(audio)
     found = as_listed(known) | {"id": audio, "is_dropped": audio in explorer.uploads.by_id}
+    found["seconds"] = known.end
     if not known.seconds:
         found["seconds"], found["rate"] = measured(clip)
     if not known.segments:

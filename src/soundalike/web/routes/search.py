@@ -28,7 +28,7 @@ MOST_HITS = 5000
 def _example(explorer: Explorer, values: Values) -> Clip:
     clip = explorer.clip(values)
     known = explorer.recording(values.text("audio"))
-    end = clip.end or known.seconds or math.inf
+    end = clip.end or known.end or math.inf
     too_long = f"{known.file}: a query lasts at most {LONGEST_QUERY // 60} minutes; open it and drag over a part"
     require(end - clip.start <= LONGEST_QUERY, too_long)
     return clip
