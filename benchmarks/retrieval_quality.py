@@ -15,11 +15,12 @@ from derived_sets import RATE, load, loudest, rms
 from harness import dataset, row, scratch
 
 import soundalike as sa
+from soundalike.features.signatures import EVENT_LAYOUT, SCENE_LAYOUT, Layout
+from soundalike.index.search.score import with_feedback
 from soundalike.io.audio import Clip, read, write_wav
 from soundalike.parallel import no_progress
 from soundalike.similarity import as_method
 from soundalike.similarity.collection import Collection
-from soundalike.similarity.feedback import steer
 from soundalike.similarity.scene import VectorSpace
 from soundalike.workflows.corpus import load_corpus
 
@@ -76,10 +77,12 @@ def ablation():
     sets = [*SHARED, *(name for name in derived_sets.SETS if "tuning" in name)]
 
     def score(method, name, without="nothing", rerank=True):
-        corpus, columns = corpus_of(name), method.signature.columns
-        kept = [i for i, column in enumerate(columns) if without not in column]
+        corpus = corpus_of(name)
+        whole = SCENE_LAYOUT if method is SCENE else EVENT_LAYOUT
+        layout = Layout(tuple(block for block in whole.blocks if without not in block.name))
+        kept = np.append(np.flatnonzero(np.isin(whole.block_names, layout.block_names)), whole.width)
         collection = Collection.of(corpus.analyses, method.signature)
-        space = partial(VectorSpace, columns=[columns[i] for i in kept], rerank=rerank)
+        space = partial(VectorSpace, layout=layout, rerank=rerank)
         rows = replace(collection, signatures=collection.signatures[..., kept]).file_distances(
             replace(method, space=space)
         )
@@ -152,7 +155,7 @@ def feedback():
             ranked = np.argsort(before)
             ranked = ranked[corpus.truth.groups[ranked] != corpus.truth.groups[query]]
             right, (top, rest) = corpus.truth.labels == corpus.truth.labels[query], np.split(ranked, [10])
-            after = steer([before, *distances[top[right[top]]]], list(distances[top[~right[top]]]))
+            after = with_feedback([before, *distances[top[right[top]]]], list(distances[top[~right[top]]]))
             if right[rest].any():
                 scores.append([average_precision(right[rest[np.argsort(each[rest])]]) for each in (before, after)])
         old, new = np.mean(scores, axis=0)

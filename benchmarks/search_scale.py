@@ -11,6 +11,8 @@ from harness import SOUNDALIKE, command, row, scratch, seconds
 from large_index import PER_FILE, RATE, build, real_segment
 
 import soundalike as sa
+from soundalike.index.search.cache import Cache
+from soundalike.index.search.candidates import searchable
 from soundalike.io.audio import write_wav
 from soundalike.parallel import batches
 from soundalike.similarity import as_method
@@ -33,11 +35,13 @@ def recall(index, method, queries):
     exact = method.with_options(
         **{"scene": {"rerank": False}, "events": {"rerank": False}, "bof": {"samples": 0}}.get(method.name, {})
     )
-    collection, space, sketch = index._spaces.view(exact, 1)
+    held = searchable(Cache(index), exact, 1)
+    space = held.space
+    sketch = held.sketch
     if sketch is None:
         return 1.0
     signatures = np.array([sa.extract(query, method.signature).values for query in queries])
-    every = np.arange(len(collection.spans))
+    every = np.arange(len(held.collection.spans))
     pieces = (space.over(sketch.signatures(every[some]), every[some]) for some in batches(len(every), 20_000))
     nearest = np.argsort(np.hstack([piece.distances(signatures) for piece in pieces]), axis=1)[:, :10]
     shortlists = (sketch.shortlist(query[None], every >= 0, space.shortlist) for query in signatures)

@@ -138,7 +138,7 @@ def test_times_may_be_written_as_the_explorer_shows_them(cli, scenes):
 
 def test_an_empty_list_of_hits_names_its_cause(cli, scenes):
     cli.ok("index", scenes, "-j", 1)
-    assert "Without --within" in cli.ok("search", scenes, "bells/0.wav", "--within", 0).stderr
+    assert "Without --within" in cli.ok("search", scenes, "bells/0.wav", "--end", 1, "--within", 0).stderr
     (scenes / "own").mkdir()
     (scenes / "bells/0.wav").rename(scenes / "own/0.wav")
     cli.ok("index", scenes, "-j", 1)

@@ -170,10 +170,10 @@ def test_every_match_within_a_distance_is_counted_by_site_and_hour(survey, cli, 
     hits = cli.json(*search, "--within", 1e6, "-o", tmp_path / "hits.csv")
     assert cli.json(*search, "--within", hits[3]["distance"]) == hits[:4]
     counts = [tuple(each.values()) for each in cli.json(*search, "--within", 1e6, "--counts")]
-    assert counts == [("=Marsh", 5, 2), ("Ridge", 0, 1), ("Ridge", 1, 1), ("Ridge", 3, 1), ("Ridge", 23, 1)]
+    assert counts == [("=Marsh", 5, 2), *(("Ridge", hour, 1) for hour in (0, 1, 3, 23)), (None, None, 2)]
     rows = list(csv.DictReader((tmp_path / "hits.csv").read_text().splitlines()))
-    assert [(row["file"], row["time"]) for row in rows] == [(hit["file"], hit["time"]) for hit in hits]
-    assert {row["site"] for row in rows} == {"'=Marsh", "Ridge"}
+    assert [(row["file"], row["time"]) for row in rows] == [(hit["file"], hit["time"] or "") for hit in hits]
+    assert {row["site"] for row in rows} == {"'=Marsh", "Ridge", ""}
     assert "did you mean 'Ridge'" in cli.error(*search, "--site", "rige")
     assert "is not a date" in cli.error(*search, "--date", "01/02/2019")
     assert "22050 Hz (4 files)" in cli.ok("status", survey.folder).stdout

@@ -53,7 +53,7 @@ def test_a_search_through_codes_equals_the_exact_one(scenes, large, method):
             hits = index.search("bells/0.wav", end=0.5, k=3)
             assert [(hit.file, hit.start) for hit in hits] == [(hit.file, hit.start) for hit in exact]
             assert [hit.distance for hit in hits] == pytest.approx([hit.distance for hit in exact], rel=1e-3)
-            assert len(index.search("bells/0.wav", end=0.5, within=1e6)) == len(every) == 48
+            assert len(index.search("bells/0.wav", end=0.5, within=1e6)) == len(every) == 54
             filtered = index.search("bells/0.wav", end=0.5, where=sa.Filter(folder="engine"))
             assert {hit.file.split("/")[0] for hit in filtered} == {"engine"}
 

@@ -5,9 +5,11 @@ from sounds import noise, tone, write
 
 import soundalike as sa
 from soundalike import features as F
+from soundalike.analysis.segments import Heard
+from soundalike.features.signatures import FrontEnd
+from soundalike.index.search.score import with_feedback
 from soundalike.similarity import as_method, diffusion, scene
 from soundalike.similarity.events import find_events
-from soundalike.similarity.feedback import steer
 from soundalike.similarity.vectors import Points, unit
 from soundalike.workflows.synthesis import RATE, SCENES, synthesise
 
@@ -95,9 +97,9 @@ def test_one_long_recording_does_not_crowd_the_graph():
     vectors = unit(np.ones((70, 30)) + random.normal(size=(70, 30)) * np.repeat([0.05, 0.6], [60, 10])[:, None])
     recordings = np.append(np.zeros(60, int), np.arange(1, 11))
     points = Points(vectors.astype("f4"), np.zeros(70, bool), np.ones(30, bool))
-    reach = diffusion.Graph(points, recordings).reach
+    reach = diffusion.Graph(points, recordings).profiles
     assert np.all(reach[60:, 60:] > 0.001), "the short files still reach each other"
-    alone = diffusion.Graph(points.take(np.arange(60)), recordings[:60]).reach
+    alone = diffusion.Graph(points.take(np.arange(60)), recordings[:60]).profiles
     np.testing.assert_allclose(alone, np.eye(60), atol=1e-6)
 
 
@@ -118,7 +120,8 @@ def test_events_ignore_the_background():
         5,
         4,
     ]
-    (event,) = [each for each in find_events(mixtures[0], RATE) if each.strength > 0.5]
+    events = find_events(Heard(mixtures[0], RATE, 1), sa.Region("a.wav", 0, None), FrontEnd())
+    (event,) = [each for each in events if each.strength > 0.5]
     assert (event.start, event.end) == pytest.approx((2, 2.6), abs=0.25)
 
 
@@ -147,9 +150,9 @@ def test_an_impossible_band_is_refused(band, message):
 def test_feedback_moves_toward_likes_and_away_from_unlikes():
     places = np.linspace(-1, 1, 41)
     query, left, right = (np.abs(places - at) for at in (0, -0.4, 0.4))
-    for steered in (steer([query, right], []), steer([query], [left])):
+    for steered in (with_feedback([query, right], []), with_feedback([query], [left])):
         assert steered[26] < steered[14]
-    np.testing.assert_array_equal(steer([query], []), query)
+    np.testing.assert_array_equal(with_feedback([query], []), query)
 
 
 @pytest.mark.parametrize(("method", "total"), [("scene", 833.7), ("events", 434.7), ("nmf", 620.2), ("mfcc", 403.9)])

@@ -1,7 +1,12 @@
 """Summaries of how a sound's band levels are spread, and of how they move.
 
-Each weights its frames, so that it can describe a whole scene or only the events in it.
+Each weights its frames, so that it can describe a whole scene or only the events in it. Their constants were
+tuned on the tuning sets of docs/quality.md.
 """
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,8 +26,53 @@ NEPER = np.float32(np.log(10) / 10)
 FEWEST_BANDS = 20
 
 
+@dataclass(frozen=True)
+class ColumnBlock:
+    """Neighbouring columns that hold values of one kind, which a search weights as one."""
+
+    name: str
+    width: int
+    aspect: str
+    """What an explanation calls it."""
+    zones: int = 0
+    """Its columns run through this many zones of frequency, from low to high, and then again."""
+    needs_all_bands: bool = False
+    is_of_events: bool = False
+
+    @property
+    def survives_cutoff(self) -> Array:
+        """Whether each column keeps its value when the top quarter of the bands is missing, as it is at 8 kHz."""
+        if not self.zones:
+            return np.full(self.width, not self.needs_all_bands)
+        return np.arange(self.width) % self.zones + 1 <= 0.75 * self.zones
+
+
+def column_names(blocks: Iterable[ColumnBlock]) -> list[str]:
+    return [f"{block.name}_{i}" for block in blocks for i in range(block.width)]
+
+
+SPEEDS = 7
+
+TIMBRE = (
+    ColumnBlock("timbre_energy", 13, "timbre", needs_all_bands=True),
+    ColumnBlock("timbre_typical", 19, "timbre", needs_all_bands=True),
+    ColumnBlock("timbre_peaks", 32, "timbre", zones=32),
+    ColumnBlock("timbre_range", 24, "timbre", zones=8),
+)
+RIPPLES = (
+    ColumnBlock("ripples_depth", 7 * SPEEDS, "texture"),
+    ColumnBlock("ripples_joint", 7 * SPEEDS, "texture"),
+    ColumnBlock("ripples_band", 8 * SPEEDS, "texture", zones=8),
+)
+FLUCTUATION = (
+    ColumnBlock("fluctuation_rate", 28, "rhythm", zones=4),
+    ColumnBlock("fluctuation_rhythm", 12, "rhythm"),
+)
+CONTOURS = (ColumnBlock("contours_edges", 32, "spectrogram shapes", zones=4),)
+
+
 def block_columns(name: str, **widths: int) -> list[str]:
-    """Columns named `name_block_number`. A block holds values of one kind, which a search weights as one."""
+    """Columns named `name_block_number`."""
     return [f"{name}_{block}_{i}" for block, width in widths.items() for i in range(width)]
 
 
@@ -47,7 +97,8 @@ def cutoff(energies: Node, *, seconds: float | None = None) -> Node:
     def compute(segment: Block) -> Array:
         inner = segment[3:-3] if len(segment) > 8 else segment  # a clip's abrupt ends are clicks in every band
         mean = inner.mean(axis=0, dtype=np.float64) + TINY
-        return np.asarray(10 * np.log10(np.median(mean[bands * 5 // 8 : bands * 3 // 4]) / mean[-2:].mean()))
+        below = np.median(mean[bands * 5 // 8 : bands * 3 // 4])
+        return np.asarray(10 * np.log10(below / mean[-2:].mean()))
 
     return energies.pool(compute, seconds=seconds, columns=["cutoff"], unit="dB")
 
@@ -61,17 +112,19 @@ def timbre(levels: Node, weights: Node, *, seconds: float | None = None) -> Node
     the level in 8 zones. Frames count by their `weights`, over stretches of `seconds` or the whole clip.
     """
     bands = _band_count(levels)
-    basis, fine, coarse = cosines(bands, 20)[:, 1:], equal_zones(bands, 32), equal_zones(bands, 8)
+    basis = cosines(bands, 20)[:, 1:]
+    fine = equal_zones(bands, 32)
+    coarse = equal_zones(bands, 8)
 
     def compute(rows: Block, shares: Array) -> Array:
         energy = np.exp((rows - rows.max()) * NEPER) + 1e-20
         mean = shares @ energy
         spread = quantiles(np.log(energy @ coarse), [0.05, 0.5, 0.95])
         peaks = (mean / mean.sum()) ** 0.25 @ fine
-        return flat(np.log(mean) @ basis[:, :13], shares @ rows @ basis * NEPER, peaks, spread - spread.mean())
+        typical = shares @ rows @ basis * NEPER
+        return flat(np.log(mean) @ basis[:, :13], typical, peaks, spread - spread.mean())
 
-    columns = block_columns("timbre", energy=13, typical=19, peaks=32, range=24)
-    return weighted_pool(levels, weights, compute, seconds, columns=columns)
+    return weighted_pool(levels, weights, compute, seconds, columns=column_names(TIMBRE))
 
 
 @feature
@@ -83,21 +136,24 @@ def ripples(levels: Node, weights: Node, *, seconds: float | None = None) -> Nod
     each speed's log mean square in 8 zones, less the zone's mean. Frames count by their `weights`, over stretches
     of `seconds` or the whole clip.
     """
-    bands, speeds = _band_count(levels), 7
-    basis, coarse = cosines(bands, bands), equal_zones(bands, 8)
-    widths = zones(np.arange(bands) + 0.5, np.array([0, 1, 3, 6, 12, 24, 40, 64]) * bands / 64)
+    bands = _band_count(levels)
+    basis = cosines(bands, bands)
+    coarse = equal_zones(bands, 8)
+    width_edges = np.array([0, 1, 3, 6, 12, 24, 40, 64]) * bands / 64
+    widths = zones(np.arange(bands) + 0.5, width_edges)
 
     def compute(rows: Block, shares: Array) -> Array:
-        by_width, by_zone = [], []
-        for change in octaves_of_change(rows, speeds, shares @ rows):
+        by_width = []
+        by_zone = []
+        for change in octaves_of_change(rows, SPEEDS, shares @ rows):
             by_width.append(shares @ np.square(change @ basis) @ widths)
             by_zone.append(shares @ np.square(change) @ coarse)
-        depth, band = np.log(np.array(by_width) + 0.01), np.log(np.array(by_zone) + 0.01)
+        depth = np.log(np.array(by_width) + 0.01)
+        band = np.log(np.array(by_zone) + 0.01)
         joint = depth - depth.mean(axis=1, keepdims=True)
         return flat(depth, joint - joint.mean(axis=0), band - band.mean(axis=0))
 
-    columns = block_columns("ripples", depth=7 * speeds, joint=7 * speeds, band=8 * speeds)
-    return weighted_pool(levels, weights, compute, seconds, columns=columns)
+    return weighted_pool(levels, weights, compute, seconds, columns=column_names(RIPPLES))
 
 
 @feature
@@ -108,7 +164,8 @@ def fluctuation(levels: Node, weights: Node, *, seconds: float | None = None) ->
     zone's mean. `rhythm` is the highest autocorrelation of its fast and of its slow changes in 6 octaves of lag,
     from 35 ms to 3 s. Frames count by their `weights`, over stretches of `seconds` or the whole clip.
     """
-    rate, coarse = levels.rate, equal_zones(len(levels.columns), 4)
+    rate = levels.rate
+    coarse = equal_zones(len(levels.columns), 4)
     require(rate >= 20, "needs at least 20 frames a second")
     lags = np.ceil(np.array([0.035, 0.07, 0.14, 0.28, 0.56, 1.12, 3]) * rate).astype(int)
 
@@ -120,13 +177,19 @@ def fluctuation(levels: Node, weights: Node, *, seconds: float | None = None) ->
             envelope = loudness * (shares / shares.max())[:, None] ** 0.25
         power = octave_power(envelope, rate, 0.5, 7)
         power = np.log(power / (power.sum(axis=0).mean() + 1e-12) + 1e-4)
-        size = fast_size(len(rows) + int(lags[-1]))
-        changes = np.array([(loudness - blur(loudness, octaves)).T for octaves in (3, 5)])
-        repeats = inverse_spectra(power_spectra(changes, size).sum(axis=1), size)[:, : lags[-1]]
-        rhythm = np.maximum.reduceat(repeats, lags[:-1], axis=1) / (repeats[:, :1] + 1e-12)
-        return flat(power - power.mean(axis=0), rhythm)
+        return flat(power - power.mean(axis=0), _rhythm(loudness, lags))
 
-    return weighted_pool(levels, weights, compute, seconds, columns=block_columns("fluctuation", rate=28, rhythm=12))
+    return weighted_pool(levels, weights, compute, seconds, columns=column_names(FLUCTUATION))
+
+
+def _rhythm(loudness: Array, lags: Array) -> Array:
+    """The highest autocorrelation of the fast and of the slow changes, between each of `lags` and the next."""
+    size = fast_size(len(loudness) + int(lags[-1]))
+    changes = np.array([(loudness - blur(loudness, octaves)).T for octaves in (3, 5)])
+    power = power_spectra(changes, size).sum(axis=1)
+    autocorrelation = inverse_spectra(power, size)[:, : lags[-1]]
+    highest = np.maximum.reduceat(autocorrelation, lags[:-1], axis=1)
+    return np.asarray(highest / (autocorrelation[:, :1] + 1e-12))
 
 
 @feature
@@ -137,11 +200,12 @@ def contours(levels: Node, weights: Node, *, seconds: float | None = None) -> No
     Frames count by their `weights`, over stretches of `seconds` or the whole clip.
     """
     bands = _band_count(levels)
-    across, zone = band_smoother(bands, 1.2), -(-bands // 4)
+    across = band_smoother(bands, 1.2)
+    zone = math.ceil(bands / 4)
 
     def compute(rows: Block, shares: Array) -> Array:
         blurred = blur(rows, 2) @ across
         edges = images.gradient_histograms(blurred, (len(rows), zone), 4, signed=True, weights=shares)[0] + 1e-3
         return np.sqrt(flat(edges.T / edges.sum(axis=1)))
 
-    return weighted_pool(levels, weights, compute, seconds, columns=block_columns("contours", edges=32))
+    return weighted_pool(levels, weights, compute, seconds, columns=column_names(CONTOURS))

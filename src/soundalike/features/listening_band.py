@@ -26,7 +26,8 @@ def crop(spectrum: Node, *, low: float = 0.0, high: float | None = None) -> Node
     inside = np.flatnonzero((spectrum.frequencies >= low) & (spectrum.frequencies <= high))
     require(len(inside), f"the spectrum has no bin between {low:g} and {high:g} Hz")
     bins = slice(inside[0], inside[-1] + 1)
-    hz, columns = spectrum.frequencies[bins], spectrum.columns[bins]
+    hz = spectrum.frequencies[bins]
+    columns = spectrum.columns[bins]
     return spectrum.map(lambda magnitude: magnitude[:, bins], columns=columns, frequencies=hz, kind="magnitudes")
 
 

@@ -1,5 +1,6 @@
 """Events as time-frequency patches: the next step that Cauchi et al. (2013, section 5) propose."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +24,18 @@ PATCHES_PER_EXAMPLE = 4
 
 def parametric_shapes(lags: int, bands: int) -> Array:
     """(patches, lags, bands): steady, rising and falling partials, and clicks and broad bursts."""
-    time, band = np.linspace(0, 1, lags)[:, None], np.arange(bands)
+    time = np.linspace(0, 1, lags)[:, None]
+    band = np.arange(bands)
     swell = np.hanning(lags + 2)[1:-1, None]
 
     def ridge(centre: float | Array, width: float) -> Array:
         return np.asarray(np.exp(-0.5 * ((band - centre) / width) ** 2))
 
-    shapes = [swell * ridge(centre, 0.8) for centre in range(0, bands, 2)]
-    shapes += [swell * ridge(centre + way * (time - 0.5), 1.0) for centre in range(2, bands, 4) for way in (-5, 5)]
+    partials = [swell * ridge(centre, 0.8) for centre in range(0, bands, 2)]
+    sweeps = [swell * ridge(centre + way * (time - 0.5), 1.0) for centre, way in product(range(2, bands, 4), (-5, 5))]
     zones = np.linspace(0, bands - 1, 5)
-    shapes += [np.exp(-time / decay) * ridge(centre, bands / 8) for centre in zones for decay in (0.1, 0.6)]
-    return np.array(shapes, np.float32)
+    bursts = [np.exp(-time / decay) * ridge(centre, bands / 8) for centre, decay in product(zones, (0.1, 0.6))]
+    return np.array(partials + sweeps + bursts, np.float32)
 
 
 def _rise(rows: Block, energies: Node) -> tuple[Array, Array]:

@@ -1,4 +1,7 @@
-"""Which frames matter, and what stands out from the background."""
+"""Which frames matter, and what stands out from the background.
+
+The constants were tuned on the tuning sets of docs/quality.md.
+"""
 
 import math
 from collections.abc import Callable
@@ -95,7 +98,8 @@ def salience(energies: Node, *, seconds: float | None = None) -> Node:
     that is often loud counts for little. Its weight is the square of the strength beyond a fifth of the greatest.
     Frames within 0.15 s of a weighted one get a trace of weight, which keeps attacks and decays in view.
     """
-    rate, gain = energies.rate, emphasis(energies.frequencies)
+    rate = energies.rate
+    gain = emphasis(energies.frequencies)
     context = np.ones(2 * round(CONTEXT_SECONDS * rate) + 1)
 
     def compute(segment: Block) -> Block:
@@ -133,7 +137,8 @@ def foreground(spectrum: Node, shares: Node) -> Node:
     Each bin's magnitude is multiplied by the root of the `shares` of energy that its band keeps, interpolated
     between bands. `prominence` and `patch_prominence` give such shares.
     """
-    hz, bins = spectrum.frequencies, len(spectrum.columns)
+    hz = spectrum.frequencies
+    bins = len(hz)
     spread = np.array([np.interp(hz, shares.frequencies, band) for band in np.eye(len(shares.columns))], np.float32)
 
     def compute(joined: Block) -> Block:
@@ -164,14 +169,15 @@ def landmarks(spectrum: Node, *, count: int = 320, seconds: float | None = None)
     """The `count` spectral peaks that stand out most, spread over time: a fingerprint that survives noise.
 
     Each value is a peak's frame plus its bin / 2048, best first; -1 fills places that are left over. Frames count
-    from the start of each stretch of `seconds`, or of the whole clip.
+    from the start of each stretch of `seconds`, or of the whole clip, up to 520,192. After frame 8,192, a peak that
+    float32 cannot hold in that form lies between -1 and 0; `soundalike.dsp.landmarks.unpack` reads both forms.
     """
     require(1 <= count <= 100_000, "count must be between 1 and 100,000")
     require(len(spectrum.columns) <= BINS, f"needs a spectrum of at most {BINS:,} bins")
-    rate, gain = spectrum.rate, np.sqrt(emphasis(spectrum.frequencies))
+    gain = np.sqrt(emphasis(spectrum.frequencies))
 
     def compute(segment: Block) -> Array:
-        steady = background(segment[::4], rate / 4) * gain + 1e-3 * segment.max() + TINY
+        steady = background(segment[::4], spectrum.rate / 4) * gain + 1e-3 * segment.max() + TINY
         return pick(segment, gain / steady**0.7, count)
 
     return spectrum.pool(compute, seconds=seconds, columns=numbered("landmark", count))

@@ -53,7 +53,8 @@ def _start(magnitudes: Block, rank: int, seed: int) -> tuple[Block, Factors] | N
         return None
     frames = magnitudes[sounding]
     frames /= loudness[sounding].mean() / frames.shape[1]
-    activations, atoms = nmf.random_start(len(frames), frames.shape[1], max(1, min(rank, min(frames.shape) - 1)), seed)
+    feasible_rank = max(1, min(rank, min(frames.shape) - 1))
+    activations, atoms = nmf.random_start(len(frames), frames.shape[1], feasible_rank, seed)
     return frames, Factors(atoms, activations, sounding)
 
 
@@ -68,7 +69,8 @@ def factorise(
     by_rank: dict[int, list[tuple[Block, Factors]]] = {}
     for frames, factors in filter(None, starts):
         by_rank.setdefault(len(factors.atoms), []).append((frames, factors))
-    for _ in zip(stops, *(_advance(batch, sparsity, stops, device) for batch in by_rank.values()), strict=True):
+    solvers = [_advance(batch, sparsity, stops, device) for batch in by_rank.values()]
+    for _ in zip(stops, *solvers, strict=True):
         yield [start[1] if start else None for start in starts]
 
 
@@ -81,7 +83,8 @@ def _advance(
     for done, _ in enumerate(islice(nmf.sparse_kl_updates(frames, activations, atoms, sparsity), stops[-1]), 1):
         if done in stops:
             for (_, factors), used, learnt in zip(batch, to_numpy(activations), to_numpy(atoms), strict=True):
-                factors.activations[:], factors.atoms[:] = used[: len(factors.activations)], learnt
+                factors.activations[:] = used[: len(factors.activations)]
+                factors.atoms[:] = learnt
             yield
 
 
@@ -90,7 +93,8 @@ def _padded(arrays: Sequence[Array], filling: float) -> Array:
         return arrays[0][None]
     stacked = np.empty((len(arrays), max(map(len, arrays)), arrays[0].shape[1]), np.float32)
     for room, array in zip(stacked, arrays, strict=True):
-        room[: len(array)], room[len(array) :] = array, filling
+        room[: len(array)] = array
+        room[len(array) :] = filling
     return stacked
 
 
@@ -156,9 +160,12 @@ def pooled_atoms(
     """`keep` rows after each of the iteration counts `stops`, from one factorisation of each stretch."""
     describe, columns = describer(spectrum, description)
 
+    def describe_all(stage: list[Factors | None]) -> list[Array]:
+        return [describe(factors, keep) for factors in stage]
+
     def batched(device: str | None, segments: Sequence[Block]) -> Array:
         stages = factorise(segments, rank, sparsity, seed, stops, device)
-        return np.concatenate([[describe(factors, keep) for factors in stage] for stage in stages], axis=1)
+        return np.concatenate([describe_all(stage) for stage in stages], axis=1)
 
     rows = len(stops) * keep
     return spectrum.pool(

@@ -1,11 +1,26 @@
-"""The vectors by which the `scene` and `events` methods compare sounds."""
+"""The vectors by which the `scene` and `events` methods compare sounds, and what their columns mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from soundalike.features.fine_structure import grain, tonality
-from soundalike.features.level_summaries import contours, cutoff, fluctuation, ripples, timbre
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.features.fine_structure import GRAIN, TONALITY, grain, tonality
+from soundalike.features.level_summaries import (
+    CONTOURS,
+    FLUCTUATION,
+    RIPPLES,
+    TIMBRE,
+    ColumnBlock,
+    column_names,
+    contours,
+    cutoff,
+    fluctuation,
+    ripples,
+    timbre,
+)
 from soundalike.features.listening_band import Band, band_mel, band_spectrum
 from soundalike.features.patches import patch_prominence
 from soundalike.features.saliency import foreground, landmarks, prominence, relative_levels, salience, sounding
@@ -15,32 +30,71 @@ from soundalike.graph.recipe import Definition
 BAND = (25.0, 7600.0)
 """What a recorder at 16 kHz or a modest MP3 still holds, so that neither decides the neighbours."""
 
-RATE, HOP = 16000, 192
+RATE = 16000
+HOP = 192
 FRAME_RATE = RATE / HOP
-
-EVENT_PREFIX = "event_"
-
-_ZONES = {
-    "timbre_peaks": 32,
-    "timbre_range": 8,
-    "ripples_band": 8,
-    "fluctuation_rate": 4,
-    "contours_edges": 4,
-    **dict.fromkeys(["tonality_contrast", "tonality_lasting", "tonality_lines"], 6),
-    **dict.fromkeys(["grain_roughness", "grain_impulses"], 4),
-}
-
-
-def survives_cutoff(column: str) -> bool:
-    """Whether a column keeps its value when the top quarter of the bands is missing, as it is at 8 kHz."""
-    block, number = column.removeprefix(EVENT_PREFIX).rsplit("_", 1)
-    if block in _ZONES:
-        return int(number) % _ZONES[block] + 1 <= 0.75 * _ZONES[block]
-    return block not in ("timbre_energy", "timbre_typical")
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Layout:
+    """The columns of a signature: a vector in named blocks, then the cutoff, then any landmarks.
+
+    Its arrays have a value for each column of the vector.
+    """
+
+    blocks: tuple[ColumnBlock, ...]
+
+    @cached_property
+    def width(self) -> int:
+        return sum(block.width for block in self.blocks)
+
+    @cached_property
+    def block_names(self) -> Array:
+        return self._by_column([block.name for block in self.blocks])
+
+    @cached_property
+    def aspects(self) -> Array:
+        """Beside a whole scene, its events are one aspect."""
+        has_scene = not self.is_of_events.all()
+        names = ["salient events" if block.is_of_events and has_scene else block.aspect for block in self.blocks]
+        return self._by_column(names)
+
+    @cached_property
+    def is_of_events(self) -> Array:
+        return self._by_column([block.is_of_events for block in self.blocks])
+
+    @cached_property
+    def survives_cutoff(self) -> Array:
+        return np.concatenate([block.survives_cutoff for block in self.blocks])
+
+    def vectors(self, signatures: Array) -> Array:
+        return signatures[..., 0, : self.width]
+
+    def cutoffs(self, signatures: Array) -> Array:
+        return signatures[..., 0, self.width]
+
+    def landmarks(self, signatures: Array) -> Array:
+        return signatures[..., 0, self.width + 1 :]
+
+    def event_vectors(self, signatures: Array) -> Array:
+        """The part of each signature that is its `event_vector`."""
+        return signatures[..., np.append(np.flatnonzero(self.is_of_events), self.width)]
+
+    def _by_column(self, values: list[str] | list[bool]) -> Array:
+        return np.repeat(values, [block.width for block in self.blocks])
+
+
+_COMMON = TIMBRE + RIPPLES + FLUCTUATION + TONALITY
+
+EVENT_LAYOUT = Layout(tuple(replace(block, name=f"event_{block.name}", is_of_events=True) for block in _COMMON))
+"""Of `event_vector` and `event_signature`."""
+
+SCENE_LAYOUT = Layout(_COMMON + CONTOURS + GRAIN + EVENT_LAYOUT.blocks)
+"""Of `scene_vector`."""
+
+
+@dataclass(frozen=True)
+class FrontEnd:
     """The nodes between the audio and the vectors."""
 
     band: Band = BAND
@@ -73,8 +127,11 @@ class Hearing:
         return relative_levels(self.energies(spectrum), weights, depth=depth)
 
 
-def _aspects(spectrum: Node, levels: Node, weights: Node) -> list[Node]:
-    return [*(aspect(levels, weights) for aspect in (timbre, ripples, fluctuation)), tonality(spectrum, weights)]
+def _common(spectrum: Node, levels: Node, weights: Node) -> Node:
+    """What describes both a whole scene and its events."""
+    return timbre(levels, weights).stack(
+        ripples(levels, weights), fluctuation(levels, weights), tonality(spectrum, weights)
+    )
 
 
 @feature
@@ -84,11 +141,11 @@ def texture_vector(*, band: Band = BAND) -> Node:
     It joins `timbre`, `ripples`, `fluctuation`, `tonality`, `contours` and `grain` over all frames that are not
     silent, from 64 mel bands every 12 ms. Gain has no effect.
     """
-    hearing = Hearing(band)
-    weights = sounding(hearing.energies(hearing.spectrum))
-    levels = hearing.levels(hearing.spectrum, weights, depth=60)
-    first, *others = _aspects(hearing.spectrum, levels, weights)
-    return first.stack(*others, contours(levels, weights), grain(hearing.spectrum.source, low=band[0], high=band[1]))
+    front_end = FrontEnd(band)
+    weights = sounding(front_end.energies(front_end.spectrum))
+    levels = front_end.levels(front_end.spectrum, weights, depth=60)
+    common = _common(front_end.spectrum, levels, weights)
+    return common.stack(contours(levels, weights), grain(front_end.spectrum.source, low=band[0], high=band[1]))
 
 
 @feature
@@ -99,12 +156,12 @@ def event_vector(*, band: Band = BAND, shapes: bool = False, examples: tuple[Pat
     by `salience`, and ends with the `cutoff`. With `shapes` or `examples`, the foreground is found by
     `patch_prominence`.
     """
-    hearing = Hearing(band, shapes, examples)
+    front_end = FrontEnd(band, shapes, examples)
     # A shallower floor than a scene's hides what is left of the background.
-    levels = hearing.levels(hearing.foreground, hearing.salience, depth=40)
-    aspects = _aspects(hearing.foreground, levels, hearing.salience)
-    columns = [*(EVENT_PREFIX + column for each in aspects for column in each.columns), "cutoff"]
-    return aspects[0].stack(*aspects[1:], cutoff(hearing.energies(hearing.spectrum)), columns=columns)
+    levels = front_end.levels(front_end.foreground, front_end.salience, depth=40)
+    common = _common(front_end.foreground, levels, front_end.salience)
+    top = cutoff(front_end.energies(front_end.spectrum))
+    return common.stack(top, columns=[*column_names(EVENT_LAYOUT.blocks), *top.columns])
 
 
 @feature
@@ -116,4 +173,4 @@ def scene_vector(*, band: Band = BAND) -> Node:
 @Definition
 def event_signature(*, band: Band = BAND, shapes: bool = False, examples: tuple[Path, ...] = ()) -> Node:
     """What the `events` method stores: `event_vector`, and then `landmarks`."""
-    return event_vector(band=band, shapes=shapes, examples=examples).stack(landmarks(Hearing(band).spectrum))
+    return event_vector(band=band, shapes=shapes, examples=examples).stack(landmarks(FrontEnd(band).spectrum))

@@ -1,10 +1,10 @@
 """Limit a search to some folders, sites, dates, times of day or labels."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.index.recordings import Recording
 from soundalike.io.folders import subfolder_name
-from soundalike.regions import Label
+from soundalike.regions import Label, by_file
 from soundalike.similarity.collection import Collection
 
 DAY = 86400
@@ -44,26 +44,54 @@ class Filter:
         root: Path,
     ) -> Array:
         """Whether each of a collection's segments passes."""
-        each_file = [recordings.get(file) or Recording(file) for file in collection.files]
-        allowed = np.ones(len(collection.spans), bool)
+        listed = [recordings.get(file) or Recording(file) for file in collection.files]
+        allowed: Array = self._in_places(listed, recordings, root)[collection.recordings]
+        if self.date or self.hours:
+            allowed &= self._at_times(local_times(collection, recordings))
+            untimed = f"no recording has a time, in its metadata or its name, so all {len(listed):,} would be left out"
+            require(any(each.time for each in listed), untimed)
+        if self.label:
+            allowed &= _overlapping(collection, self._named(labels()))
+        return allowed
+
+    def untimed(
+        self, recordings: Mapping[str, Recording], labels: Callable[[], Sequence[Label]], root: Path
+    ) -> list[str]:
+        """The files with usable audio that it leaves out only because they have no time."""
+        if not (self.date or self.hours):
+            return []
+        listed = list(recordings.values())
+        placed = compress(listed, self._in_places(listed, recordings, root))
+        files = [each.file for each in placed if each.segments and not each.time]
+        if self.label:
+            labelled = by_file(self._named(labels()))
+            return [file for file in files if file in labelled]
+        return files
+
+    def _in_places(self, listed: Sequence[Recording], recordings: Mapping[str, Recording], root: Path) -> Array:
+        """Whether each of the `listed` recordings is in one of the folders, and at one of the sites."""
+        allowed = np.ones(len(listed), bool)
         if self.folder:
-            allowed &= _in_folders(collection.files, _values(self.folder), root)[collection.recordings]
+            allowed &= _in_folders([each.file for each in listed], _values(self.folder), root)
         if self.site:
             sites = _known("site", self.site, (each.site for each in recordings.values()))
-            allowed &= np.array([each.site in sites for each in each_file])[collection.recordings]
-        if self.date or self.hours:
-            days, clocks = [_days(each) for each in _values(self.date)], [_clock(each) for each in _values(self.hours)]
-            require(any(each.time for each in each_file), "no recording has a time, in its metadata or its name")
-            day, clock = np.divmod(local_times(collection, recordings), DAY)
-            if days:
-                allowed &= np.any([(first <= day) & (day <= last) for first, last in days], axis=0)
-            if clocks:
-                allowed &= np.any([(clock - start) % DAY < length for start, length in clocks], axis=0)
-        if self.label:
-            every = labels()
-            names = _known("label", self.label, (each.label for each in every))
-            allowed &= labelled(collection, [each for each in every if each.label in names])
+            allowed &= [each.site in sites for each in listed]
         return allowed
+
+    def _at_times(self, times: Array) -> Array:
+        """Whether each of some `local_times` is on one of the dates, and in one of the hours."""
+        days, seconds = np.divmod(times, DAY)
+        on_date = np.full(len(times), not self.date)
+        for first, last in map(_days, _values(self.date)):
+            on_date |= (first <= days) & (days <= last)
+        in_hours = np.full(len(times), not self.hours)
+        for start, length in map(_clock, _values(self.hours)):
+            in_hours |= (seconds - start) % DAY < length
+        return np.asarray(on_date & in_hours)
+
+    def _named(self, labels: Sequence[Label]) -> list[Label]:
+        names = _known("label", self.label, (each.label for each in labels))
+        return [each for each in labels if each.label in names]
 
 
 def _values(condition: str | Sequence[str]) -> Sequence[str]:
@@ -92,12 +120,12 @@ def _in_folders(files: Sequence[str], folders: Sequence[str], root: Path) -> Arr
 def _days(text: str) -> tuple[int, int]:
     first, dots, last = (each.strip() for each in text.partition(".."))
     try:
-        ends = (date.fromisoformat(each) for each in (first or "0001-01-01", (last or "9999-12-31") if dots else first))
-        start, end = map(date.toordinal, ends)
+        start = date.fromisoformat(first) if first else date.min
+        end = date.fromisoformat(last) if last else date.max
     except ValueError:
         raise SoundalikeError(f"{text!r} is not a date; write 2019-05-22 or 2019-05-22..2019-06-30") from None
     require(start <= end, f"{text!r} ends before it starts")
-    return start, end
+    return start.toordinal(), (end if dots else start).toordinal()
 
 
 def _clock(text: str) -> tuple[int, int]:
@@ -105,20 +133,30 @@ def _clock(text: str) -> tuple[int, int]:
     match = re.fullmatch(rf"{_CLOCK}(?: ?(?:-|\.\.) ?{_CLOCK})?", text.strip())
     if not match:
         raise SoundalikeError(f"{text!r} is not a time of day; write 04:30-07:00 or 22-4")
-    start, end = (3600 * int(match[at] or 0) + 60 * int(match[at + 1] or 0) for at in (1, 3))
-    return start, ((end - start) % DAY or DAY) if match[3] else 3600
+    start = _day_seconds(match[1], match[2])
+    if match[3] is None:
+        return start, 3600
+    end = _day_seconds(match[3], match[4])
+    return start, (end - start) % DAY or DAY
+
+
+def _day_seconds(hours: str, minutes: str | None) -> int:
+    return 3600 * int(hours) + 60 * int(minutes or 0)
 
 
 def local_times(collection: Collection, recordings: Mapping[str, Recording]) -> Array:
     """Each segment's start on the local clock, in seconds from the day before the year 1; NaN where unknown."""
     times = np.full(len(collection.spans), np.nan)
     for file, segments in zip(collection.files, collection.slices(), strict=True):
-        if (recording := recordings.get(file)) and recording.time:
-            starts, end = collection.spans[segments, 0], recording.time_at(recording.seconds)
-            if end and end.utcoffset() == recording.time.utcoffset():
-                times[segments] = _wall_seconds(recording.time) + starts
-            else:
-                times[segments] = [_wall_seconds(recording.time_at(start) or recording.time) for start in starts]
+        recording = recordings.get(file)
+        if recording is None or recording.time is None:
+            continue
+        starts = collection.spans[segments, 0]
+        end = recording.time_at(recording.seconds)
+        if end and end.utcoffset() == recording.time.utcoffset():
+            times[segments] = _wall_seconds(recording.time) + starts
+        else:  # summer time began or ended meanwhile
+            times[segments] = [_wall_seconds(recording.time_at(start) or recording.time) for start in starts]
     return times
 
 
@@ -126,21 +164,11 @@ def _wall_seconds(time: datetime) -> float:
     return (time.replace(tzinfo=None) - datetime.min).total_seconds() + DAY
 
 
-def by_file(collection: Collection, labels: Sequence[Label]) -> list[tuple[slice, list[Label]]]:
-    """The segments and the labels of each indexed file that has labels."""
-    of_file = defaultdict(list)
-    for label in labels:
-        of_file[label.file].append(label)
-    pairs = zip(collection.files, collection.slices(), strict=True)
-    return [(segments, of_file[file]) for file, segments in pairs if file in of_file]
-
-
-def labelled(collection: Collection, labels: Sequence[Label]) -> Array:
+def _overlapping(collection: Collection, labels: Sequence[Label]) -> Array:
     """Whether each segment overlaps any of `labels`."""
     inside = np.zeros(len(collection.spans), bool)
-    for segments, of_file in by_file(collection, labels):
-        for label in of_file:
-            starts, ends = collection.spans[segments].T
-            start, end = label.start or 0.0, np.inf if label.end is None else label.end
-            inside[segments] |= (start < ends) & ((starts < end) | (starts == start))
+    labels_of = by_file(labels)
+    for file, segments in zip(collection.files, collection.slices(), strict=True):
+        for label in labels_of.get(file, ()):
+            inside[segments] |= label.overlaps_spans(collection.spans[segments])
     return inside

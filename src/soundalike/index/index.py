@@ -1,38 +1,186 @@
 """The `Index` class: what a user does with a folder and its index."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from threading import Event
+from threading import Event, RLock
+from typing import TYPE_CHECKING, Self
 
-from soundalike.analysis.segments import Analysis, Cutting
+import numpy as np
+
+from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.segments import Analysis
+from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require, unknown
 from soundalike.features.listening_band import Band
 from soundalike.graph import Node
 from soundalike.graph.batching import check_device, on_device
 from soundalike.index import sketches
+from soundalike.index.annotated import Detections
 from soundalike.index.estimate import Estimate
 from soundalike.index.exporting import export_hits
+from soundalike.index.filters import Filter
+from soundalike.index.folder import USUAL_PATH
 from soundalike.index.hits import Hit
 from soundalike.index.items import Item, computed_items, stored_items
-from soundalike.index.searching import SearchableFolder, in_band, methods_named
-from soundalike.index.store.database import Database
+from soundalike.index.labels import Labels
+from soundalike.index.recordings import NOT_INDEXED, Recording
+from soundalike.index.search.cache import Cache
+from soundalike.index.search.candidates import find_candidates, searchable
+from soundalike.index.search.query import (
+    Example,
+    clip_of,
+    clips_of,
+    in_band,
+    make_query,
+    methods_named,
+    prepared_method,
+)
+from soundalike.index.search.score import score
+from soundalike.index.search.select import PER_FILE, Selection, select
+from soundalike.index.store.database import Database, NoIndexError
+from soundalike.index.store.reader import Store
 from soundalike.index.store.writer import Writer
 from soundalike.index.update import Update, Updater
 from soundalike.io.audio import Clip
-from soundalike.io.deployments import DEPLOYMENTS_FILE, read_deployments
+from soundalike.io.deployments import DEPLOYMENTS_FILE, Deployments, read_deployments
 from soundalike.io.folders import find_audio
+from soundalike.io.stamps import Stamp
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity import DEFAULT_METHODS, Method, as_method
+from soundalike.similarity.collection import Collection
+
+if TYPE_CHECKING:
+    from soundalike.similarity.explanation import Explanation
 
 
-class Index(SearchableFolder):
+class Index:
     """The searchable signatures, and the labels, of a folder of recordings. Threads may share it.
 
     They are kept in `folder/.soundalike/`, or at `path`: a folder, or a file ending in .sqlite or .db.
     """
+
+    def __init__(self, folder: str | os.PathLike[str], path: str | os.PathLike[str] | None = None) -> None:
+        self.folder = Path(folder)
+        require(self.folder.exists(), f"{self.folder}: no such folder")
+        require(self.folder.is_dir(), f"{self.folder}: is a file, not a folder")
+        self.path = self.folder / USUAL_PATH if path is None else Path(path)
+        if not self.path.is_file() and self.path.suffix not in (".sqlite", ".db"):
+            self.path /= USUAL_PATH.name
+        self._store: Store | None = None
+        self._opening = RLock()
+        self._cache = Cache(self)
+
+    def close(self) -> None:
+        with self._opening:
+            if self._store:
+                self._store.database.close()
+            self._store = None
+            self._cache = Cache(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self)
+
+    @property
+    def detections(self) -> Detections:
+        return Detections(self)
+
+    @property
+    def exists(self) -> bool:
+        try:
+            return bool(self.store)
+        except NoIndexError:
+            return False
+
+    @property
+    def store(self) -> Store:
+        with self._opening:
+            if self._store is None:
+                if not self.path.is_file():
+                    raise NoIndexError(f"{self.folder}: has no index yet; {self._advice()}")
+                self._store = Store(Database(self.path))
+            return self._store
+
+    def _advice(self) -> str:
+        parents = Path(os.path.abspath(self.folder)).parents
+        above = [each for each in parents if os.path.isfile(each / USUAL_PATH)]
+        other = f", or name {above[0]}, which has one, and limit a search with --folder" if above else ""
+        return f"run `soundalike index` on it first{other}"
+
+    def created(self) -> Store:
+        """The store, made empty if there is none."""
+        if not self.exists:
+            Database(self.path, create=True).close()
+        return self.store
+
+    @property
+    def deployments(self) -> Deployments:
+        """The folder's own deployments.csv, or the table that was last given to `update`."""
+        given = self.store.deployments() if self.exists else []
+        own = self.folder / DEPLOYMENTS_FILE
+        return Deployments(read_deployments(own, self.folder) if not given and own.is_file() else given)
+
+    def recordings(self, files: Iterable[str] | None = None) -> dict[str, Recording]:
+        """What the last update found of `files`, or of all, in order of path. It looks at no audio file."""
+        if not self.exists:
+            return {}
+        deployments = self.deployments
+        if files is not None:
+            return self.store.recordings(deployments, files)
+        return dict(self._cache.recordings(deployments))
+
+    def status(self) -> list[Recording]:
+        """Every audio file that is in the folder now, with what the index holds of it."""
+        files = find_audio(self.folder)
+        recordings = self.recordings()
+        for file in self.changed():
+            recordings[file] = Recording(file, problem="changed or copied since it was indexed")
+        return [recordings.get(file) or Recording(file, problem=NOT_INDEXED) for file in files]
+
+    def changed(self, files: Iterable[str] | None = None) -> list[str]:
+        """Those of some indexed `files`, or of all, whose size or time has changed since, or that have gone."""
+        stamps = self.store.stamps(files) if self.exists else {}
+        return sorted(file for file, stamp in stamps.items() if not stamp.looks_like(Stamp.of(self.folder / file)))
+
+    def missing(self) -> list[str]:
+        """Files that the last update did not find. Their analyses are kept, in case they come back."""
+        return sorted(file for file, each in self.store.files().items() if not each.is_present) if self.exists else []
+
+    def segments(self, file: str) -> tuple[Array, Array]:
+        """The start and end of each of a file's segments, (segments, 2), and the factor by which each was slowed."""
+        return self.store.segments(file)
+
+    def locate(self, clip: Clip) -> Clip:
+        """`clip` with a path that exists: as given, or else relative to the folder.
+
+        A clip of one of the folder's files also gets the index's channel, and the means to seek in it quickly.
+        """
+        for path in (Path(clip.path), self.folder / clip.path):
+            if os.path.exists(path):
+                file = self.name_of(path)
+                if file is None or not self.exists:
+                    return replace(clip, path=path)
+                channel = self.store.settings().channel if clip.channel is None else clip.channel
+                return Clip(path, clip.start, clip.end, channel, self.store.seek_table(file, Stamp.of(path)))
+        raise SoundalikeError(f"{clip.path}: no such file")
+
+    def name_of(self, path: str | os.PathLike[str]) -> str | None:
+        """What the index calls a file; None if it lies outside the folder."""
+        for spell in (os.path.abspath, os.path.realpath):
+            file = Path(spell(path))
+            folder = spell(self.folder)
+            if file.is_relative_to(folder):
+                return file.relative_to(folder).as_posix()
+        return None
 
     @property
     def methods(self) -> list[Method]:
@@ -66,10 +214,12 @@ class Index(SearchableFolder):
         ends the run early, with its finished work kept. `prune` drops the analyses of files that have gone.
         `device` names a PyTorch device for the factorisations of `nmf`.
         """
-        named = [as_method(each) for each in ([methods] if isinstance(methods, Method | str) else methods)]
+        if isinstance(methods, Method | str):
+            methods = [methods]
+        named = [as_method(each) for each in methods]
         if band:
             named = [in_band(each, band) for each in named or map(as_method, DEFAULT_METHODS)]
-        seconds = None if segment is None else Cutting(segment).seconds
+        seconds = None if segment is None else Cutting.asked(segment).seconds
         require((channel or 0) >= 0, "channels are counted from 1")
         check_device(device, scheduler)
         table = Path(deployments or self.folder / DEPLOYMENTS_FILE)
@@ -78,7 +228,8 @@ class Index(SearchableFolder):
         with self._writer() as store:
             dropped = store.methods(dropped=True) if store.methods() else []
             named = named or [each for each in map(as_method, DEFAULT_METHODS) if repr(each) not in dropped]
-            nodes = on_device(dict.fromkeys(each.signature for each in [*self.methods, *named]), device, scheduler)
+            signatures = dict.fromkeys(each.signature for each in [*self.methods, *named])
+            nodes = on_device(signatures, device, scheduler)
             store.configure(map(repr, named), seconds, channel, rows if deployments else None)
             run = Updater(store, str(self.folder.absolute()), nodes, jobs, scheduler, progress, stop)
             is_complete = run.run(files, announce, prune=prune)
@@ -102,9 +253,95 @@ class Index(SearchableFolder):
             database.relax()
             yield Writer(database)
 
-    def export(self, hits: Sequence[Hit], path: str | os.PathLike[str], format: str | None = None) -> list[Path]:
-        """Write hits as "csv", "raven", "audacity" or "clips", and return the files written."""
-        return export_hits(self, hits, path, format)
+    def search(
+        self,
+        query: Example | None = None,
+        *,
+        method: Method | str | None = None,
+        k: int | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        channel: int | None = None,
+        text: str | None = None,
+        like: Sequence[Example] = (),
+        unlike: Sequence[Example] = (),
+        band: Band | None = None,
+        include_self: bool = False,
+        per_file: int = PER_FILE,
+        within: float | None = None,
+        where: Filter | None = None,
+        progress: Progress = no_progress,
+    ) -> list[Hit]:
+        """The `k` segments (10 by default) most like a file, or its span from `start` to `end`, best first.
+
+        `like` and `unlike` are further examples. `band` listens only between two frequencies in Hz; if that is not
+        indexed, `progress` follows the reading of audio. `text` describes the sound in place of a query. With
+        `within`, every segment up to that distance is a hit, in the query's own recording too.
+        """
+        require((query is None) != (text is None), "give either a query or a text to search for")
+        require(not (text and band), "a search by text cannot take a band")
+        chosen = self.prepared(method or (text and "embedding"))
+        selection = Selection(k, per_file, within)
+        own = [] if query is None else [clip_of(self, query, start, end, channel)]
+        wanted = own + clips_of(self, like)
+        expansion = query.shift if isinstance(query, Hit) else None
+        sought = make_query(self, chosen, wanted, clips_of(self, unlike), text=text, band=band, expansion=expansion)
+
+        held = searchable(self._cache, (sought.stand_in or sought).method, sought.expansion)
+        if held is None:
+            return []
+        left_out = self.name_of(own[0].path) if own and not include_self and within is None else None
+        allowed = self.allowed(held.collection, where, left_out) & (held.collection.shifts == sought.expansion)
+        candidates = find_candidates(self, held, sought, allowed, selection, progress) if allowed.any() else None
+        if candidates is None:
+            return []
+
+        distances = score(sought, candidates.space)
+        distances[~allowed[candidates.segments]] = np.inf
+
+        return select(self, held.collection, candidates.segments, distances, selection)
+
+    def explain(
+        self, query: Example, hit: Example, *, method: Method | str | None = None, band: Band | None = None
+    ) -> "Explanation":
+        """Why `hit` matches `query`: which aspects agree, and which parts of the two, each with its sound."""
+        from soundalike.index.search.reasons import explain_hit
+
+        return explain_hit(self._cache, query, hit, self.prepared(method), band)
+
+    def prepared(self, method: Method | str | None = None) -> Method:
+        """The method to search with. A bare name also finds one that was indexed with other options."""
+        return prepared_method(self, method)
+
+    def collection(self, method: Method) -> Collection:
+        """All indexed segments with their signatures, kept until the index changes."""
+        return self._cache.collection(method)
+
+    def sketch(self, method: Method | str | None = None) -> Collection:
+        """All indexed segments, each with a short vector for a signature: near vectors mean alike sounds."""
+        return self._cache.sketch(self.prepared(method)).vectors
+
+    def allowed(self, collection: Collection, where: Filter | None, without: str | None = None) -> Array:
+        """Which segments pass a filter and lie outside the file `without`."""
+        allowed = np.ones(len(collection.spans), bool)
+        if where:
+            allowed = where.allows(collection, self.recordings(), self.labels.known, self.folder)
+        if without in collection.files:
+            allowed &= collection.recordings != collection.files.index(without)
+        return allowed
+
+    def untimed(self, where: Filter) -> list[str]:
+        """The files that a filter's dates or hours leave out because they have no time."""
+        return where.untimed(self.recordings(), self.labels.known, self.folder) if where else []
+
+    def export(
+        self, hits: Sequence[Hit], path: str | os.PathLike[str], format: str | None = None, *, overwrite: bool = False
+    ) -> list[Path]:
+        """Write hits as "csv", "raven", "audacity" or "clips", and return the files written.
+
+        Without `overwrite`, the only file that it replaces is its own untouched output.
+        """
+        return export_hits(self, hits, path, format, overwrite=overwrite)
 
     def analyses(
         self,
@@ -119,7 +356,6 @@ class Index(SearchableFolder):
         clips = {item: item if isinstance(item, Clip) else Clip(str(item)) for item in items}
         clips = {item: replace(clip, channel=clip.channel or channel) for item, clip in clips.items()}
         found = stored_items(self.store, self.folder, list(clips.values()), nodes) if self.exists else {}
-        found |= computed_items(
-            self.folder, [clip for clip in clips.values() if clip not in found], nodes, jobs, progress
-        )
+        lacking = [clip for clip in clips.values() if clip not in found]
+        found |= computed_items(self.folder, lacking, nodes, jobs, progress)
         return {item: found[clip] for item, clip in clips.items()}

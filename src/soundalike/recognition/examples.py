@@ -13,7 +13,7 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.evaluation.classification import ClassificationScores, classification_scores
 from soundalike.evaluation.splits import WITHIN_RECORDINGS, Splits, given_splits, grouped_folds, numbered
-from soundalike.features.signatures import EVENT_PREFIX, survives_cutoff
+from soundalike.features.signatures import SCENE_LAYOUT
 from soundalike.graph import Node
 from soundalike.learn.solvers.kernel_ridge import FUSIONS, KernelMachine
 from soundalike.recognition.labelled import overlap_groups, place_of, source_groups
@@ -47,22 +47,24 @@ class Learning:
     def columns(self) -> tuple[Array, Array, Array]:
         """The columns that a classifier may see, with the view and the block of each."""
         named = [(node, column) for node in self.nodes for column in node.columns]
-        views = np.array([_view(node, column) for node, column in named])
+        views = np.concatenate([_views(node) for node in self.nodes])
+        # Any feature may be learned from, so a block is simply the columns whose names differ only in a number.
         blocks = np.array([re.sub(r"[\d.]+", "", column) for _, column in named])
         # The cutoff tells of the recorder, which would be a short cut to the label.
         is_kept = np.array([column != "cutoff" or node.name == "cutoff" for node, column in named])
         if 0 < self.rate < SCENE_RATE:
-            scene = self.nodes[0].columns[:-1]
-            is_kept[: len(scene)] = [survives_cutoff(column) for column in scene]
+            is_kept[: SCENE_LAYOUT.width] = SCENE_LAYOUT.survives_cutoff
         kept = np.flatnonzero(is_kept)
         return kept, views[kept], blocks[kept]
 
 
-def _view(node: Node, column: str) -> str:
+def _views(node: Node) -> Array:
+    """The view of each of a feature's columns. A scene's texture and its events are two."""
     name = node.call.brief if node.call else node.name
-    if node.name == "scene_vector":
-        return name.replace("scene", "event" if column.startswith(EVENT_PREFIX) else "texture", 1)
-    return name
+    if node.name != "scene_vector":
+        return np.full(len(node.columns), name)
+    is_of_events = np.append(SCENE_LAYOUT.is_of_events, False)
+    return np.where(is_of_events, name.replace("scene", "event", 1), name.replace("scene", "texture", 1))
 
 
 @dataclass(frozen=True)

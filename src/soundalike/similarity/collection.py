@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
 from soundalike.graph import Node
 from soundalike.parallel import batches
+from soundalike.regions import Region
 from soundalike.similarity.method import Method
 
 NO_MATCH = 1e9
@@ -23,7 +24,10 @@ CELLS = 2**23
 
 @dataclass(frozen=True)
 class Collection:
-    """One signature for each segment of `files`, in order of file and then time."""
+    """One signature for each segment of `files`, in order of file and then time.
+
+    A segment that holds both audible sound and ultrasound is there once as each.
+    """
 
     files: list[str]
     counts: Array
@@ -53,6 +57,9 @@ class Collection:
         """Each file's segments."""
         return [slice(*pair) for pair in pairwise([0, *np.cumsum(self.counts).tolist()])]
 
+    def region(self, segment: int) -> Region:
+        return Region(self.files[self.recordings[segment]], *self.spans[segment].tolist())
+
     def band(self, shift: int) -> Self:
         """The same files, with only their segments of one shift."""
         chosen = self.shifts == shift
@@ -64,16 +71,16 @@ class Collection:
     def file_distances(self, method: Method) -> Iterator[Array]:
         """A row of distances for each file: the mean, over its segments, to the other file's nearest segment.
 
-        Segments count only if the other file has some in their band.
+        Segments count only if the other file has some with their time expansion.
         """
-        bands = [self.band(shift) for shift in np.unique(self.shifts)]
-        each_band = [(band.counts, band.counts > 0, band._nearest_in_each_file(method)) for band in bands]
+        kinds = [self.band(expansion) for expansion in np.unique(self.shifts)]
+        nearest = [kind._nearest_in_each_file(method) for kind in kinds]
         for position in range(len(self.files)):
             total, compared = np.zeros((2, len(self.files)), np.float32)
-            for counts, sounding, segment_rows in each_band:
-                if count := counts[position]:
-                    total[sounding] += sum(next(segment_rows) for _ in range(count))
-                    compared[sounding] += count
+            for kind, segment_rows in zip(kinds, nearest, strict=True):
+                count = kind.counts[position]
+                total[kind.counts > 0] += sum(islice(segment_rows, count))
+                compared[kind.counts > 0] += count
             row = np.divide(total, compared, out=np.full_like(total, NO_MATCH), where=compared > 0)
             row[position] = 0
             yield row

@@ -9,10 +9,8 @@ import numpy as np
 
 from soundalike.analysis.segments import Heard
 from soundalike.arrays import Array
-from soundalike.errors import require
-from soundalike.io.audio import Clip, write_wav
+from soundalike.io.audio import Clip, read, write_wav
 from soundalike.io.output import replacing
-from soundalike.similarity.analysis import as_analysed
 from soundalike.similarity.components import Component, Match, match_atoms, match_events
 from soundalike.similarity.events import SURE, EventSpace
 from soundalike.similarity.method import Method, Space
@@ -21,6 +19,9 @@ from soundalike.similarity.scene import VectorSpace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+RIVALS = 2000
+"""Segments of the collection with which a hit is compared in each aspect."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class Explanation:
         """Both spectrograms with the matched components outlined, and the aspects as bars."""
         from soundalike.similarity.explanation_figure import draw
 
-        return draw(self)
+        aspects = {each.name: each.agreement for each in self.aspects}
+        return draw((self.query, self.hit), self.heard, self.lettered, aspects)
 
     def save(self, folder: str | os.PathLike[str], name: str = "why") -> list[Path]:
         """Write the picture, and each matched component as a WAV file, into a folder."""
@@ -104,25 +106,36 @@ class Explanation:
         return self.text
 
 
-def explain(method: Method, space: Space, query: Clip, hit: Clip, signatures: tuple[Array, Array]) -> Explanation:
-    """`signatures` are those of the two clips, and `space` is the collection that they are judged against."""
-    heard = as_analysed(query), as_analysed(hit)
-    require(heard[0].shift == heard[1].shift, f"{hit.path}: ultrasound and audible sound cannot be compared")
-    sample = np.linspace(0, len(space.signatures) - 1, min(len(space.signatures), 2000)).astype(int)
-    judged = space.over(np.concatenate([signatures[1][None], space.signatures[sample]]), np.arange(len(sample) + 1))
-    aspects = [
-        Aspect(name, float(np.mean(distances[1:] >= distances[0] - 1e-4)))
-        for name, distances in judged.aspects(signatures[0]).items()
-    ]
-    clips, matches, at = [(heard[0], query.start), (heard[1], hit.start)], [], None
-    if isinstance(space, EventSpace):
-        (sureness,), (seconds,) = space.over(signatures[1][None], np.zeros(1)).occurrences(signatures[0])
-        at = float(seconds) if sureness > SURE + 1 else None
+def explain(
+    method: Method, space: Space, clips: tuple[Clip, Clip], signatures: tuple[Array, Array], expansion: int
+) -> Explanation:
+    """Of a query's and a hit's clips and signatures. `space` is the collection that they are judged against."""
+    query, hit = clips
+    heard = Heard.at(*read(query), expansion), Heard.at(*read(hit), expansion)
+    at = _query_heard_at(space, *signatures) if isinstance(space, EventSpace) else None
+    matches = []
     if isinstance(space, VectorSpace):
-        matches = match_events(method, space, clips, at)
+        matches = match_events(method, space, heard, clips, at)
     elif isinstance(space, AtomSpace):
-        matches = match_atoms(method, clips)
-    return Explanation(query, hit, sorted(aspects, key=lambda each: -each.agreement), matches, at is not None, heard)
+        matches = match_atoms(method, heard, clips)
+    return Explanation(query, hit, _aspects(space, *signatures), matches, at is not None, heard)
+
+
+def _aspects(space: Space, query: Array, hit: Array) -> list[Aspect]:
+    count = min(len(space.signatures), RIVALS)
+    rivals = space.signatures[np.linspace(0, len(space.signatures) - 1, count).astype(int)]
+    judged = space.over(np.concatenate([hit[None], rivals]), np.arange(count + 1))
+    aspects = []
+    for name, distances in judged.aspects(query).items():
+        is_no_nearer = distances[1:] >= distances[0] - 1e-4
+        aspects.append(Aspect(name, float(is_no_nearer.mean())))
+    return sorted(aspects, key=lambda each: -each.agreement)
+
+
+def _query_heard_at(space: EventSpace, query: Array, hit: Array) -> float | None:
+    """How many seconds into the hit the query itself starts, if it clearly does."""
+    (sureness,), (seconds,) = space.over(hit[None], np.zeros(1)).occurrences(query)
+    return float(seconds) if sureness > SURE + 1 else None
 
 
 def _where(component: Component) -> str:

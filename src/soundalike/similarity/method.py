@@ -30,7 +30,8 @@ class Space(ABC):
     """Whether a query's distances are better told from sketches by regression than by their own distances."""
 
     def __init__(self, signatures: Array, recordings: Array) -> None:
-        self.signatures, self.recordings = signatures, recordings
+        self.signatures = signatures
+        self.recordings = recordings
 
     @abstractmethod
     def distances(self, queries: Array) -> Array:
@@ -81,7 +82,8 @@ class Method:
 
     def with_options(self, **changes: Any) -> Method:
         """The same method with some options changed."""
-        return METHODS[self.name](*(self.call.inputs if self.call else ()), **{**self.options, **changes})
+        inputs = self.call.inputs if self.call else ()
+        return METHODS[self.name](*inputs, **(self.options | changes))
 
     def __repr__(self) -> str:
         return self.call.text if self.call else self.name

@@ -12,6 +12,10 @@ WIDTH = 128
 """Bytes in a code at most."""
 
 TILE = 1024
+"""Codes that are widened to floats at a time."""
+
+HEADROOM = 1.3
+"""How far beyond the fitted vectors a later one may lie before its code is clipped."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,8 @@ class Quantiser:
     def fit(cls, vectors: Array) -> Self:
         centre = vectors.mean(axis=0)
         axes = np.linalg.svd(vectors - centre, full_matrices=False)[2][:WIDTH].T
-        steps = np.abs((vectors - centre) @ axes).max(axis=0).clip(1e-9) * 1.3 / 127
+        extent = np.abs((vectors - centre) @ axes).max(axis=0)
+        steps = extent.clip(1e-9) * HEADROOM / 127
         return cls(*(np.ascontiguousarray(each, dtype=np.float32) for each in (centre, axes, steps)))
 
     def project(self, vectors: Array) -> Array:
@@ -44,28 +49,29 @@ class Quantiser:
     def nearness(self, queries: Array, codes: Array, lengths: Array) -> Array:
         """Each code's squared distance from the nearest of the vectors `queries`."""
         projected = self.project(queries)
-        return np.asarray(_least(codes, (-2 * projected * self.steps).T, np.vecdot(projected, projected)) + lengths)
+        cross_weights = (-2 * projected * self.steps).T
+        return np.asarray(_least(codes, cross_weights, np.vecdot(projected, projected)) + lengths)
 
 
 def regressed(codes: Array, known_codes: Array, known_distances: Array) -> Array:
-    """Each code's distance from the nearest query, by a linear fit to some known (codes, queries) distances."""
+    """Each code's distance from the nearest query, by ridge regression on some known (codes, queries) distances."""
     centre = known_codes.mean(axis=0)
-    centred, mean = known_codes - centre, known_distances.mean(axis=0)
-    weights = np.linalg.solve(centred.T @ centred + len(centred) * np.eye(len(centre)), centred.T @ known_distances)
-    return _least(codes, weights, mean - centre @ weights)
+    centred = known_codes - centre
+    penalised = centred.T @ centred + len(centred) * np.eye(len(centre))
+    weights = np.linalg.solve(penalised, centred.T @ known_distances)
+    return _least(codes, weights, known_distances.mean(axis=0) - centre @ weights)
 
 
 def _least(codes: Array, weights: Array, offsets: Array) -> Array:
     """The least of `codes` @ `weights` + `offsets` in each row."""
-    weights, offsets = weights.astype(np.float32), offsets.astype(np.float32)
+    weights = weights.astype(np.float32)
+    offsets = offsets.astype(np.float32)
     least = np.empty(len(codes), np.float32)
 
     def fill(run: slice) -> None:
-        widened = np.empty((TILE, codes.shape[1]), np.float32)
-        for start in range(run.start, run.stop, TILE):
-            tile = codes[start : min(start + TILE, run.stop)]
-            widened[: len(tile)] = tile
-            least[start : start + len(tile)] = (weights.T @ widened[: len(tile)].T + offsets[:, None]).min(axis=0)
+        for tile in batches(len(codes[run]), TILE):
+            each_query = weights.T @ codes[run][tile].astype(np.float32).T + offsets[:, None]
+            least[run][tile] = each_query.min(axis=0)
 
     in_threads(fill, batches(len(codes), 256 * TILE))
     return least

@@ -5,23 +5,27 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from threading import Lock
 from typing import get_args
 
 import numpy as np
 import soxr
 
-from soundalike.analysis.segments import SHORTEST, SILENCE, Cutting, Heard
+from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.segments import heard_in
 from soundalike.analysis.ultrasound import FOR_ULTRASOUND, SHIFT
 from soundalike.arrays import Array
 from soundalike.dsp.fourier import fast_size, spectra
 from soundalike.dsp.sonogram import PALETTE, Scale, band_edges, column_powers, in_rows, shades, window_size
 from soundalike.errors import require
+from soundalike.features.signatures import FrontEnd
 from soundalike.index import Recording
 from soundalike.io.audio import Clip, Decoder, PastTheEndError
 from soundalike.io.source import BLOCK
 from soundalike.io.stamps import Stamp
 from soundalike.io.wav import float_header
+from soundalike.regions import Region, place
 from soundalike.similarity.events import Event, find_events
 
 WHOLE_SAMPLES = 2**23
@@ -49,11 +53,13 @@ def spectrogram(
     require(1 <= width <= 4096 and 1 <= height <= 1024, "a picture is at most 4,096 wide and 1,024 high")
     require(scale in get_args(Scale), f"scale must be mel or linear, not {scale!r}")
     with Decoder.of(clip) as decoder:
-        rate, end = decoder.rate, clip.end or decoder.expected_seconds
+        rate = decoder.rate
+        end = clip.end or decoder.expected_seconds
         low, high = band or (0, rate / 2)
         require(0 <= low < high < 1e7, f"{low:g} to {high:g} Hz is not a band")
         require(end > clip.start, f"{clip.path}: holds nothing after {clip.start:g} s")
-        edges, length = band_edges(low, high, height, scale), (end - clip.start) * rate
+        edges = band_edges(low, high, height, scale)
+        length = (end - clip.start) * rate
         if length > WHOLE_SAMPLES:
             overview = replace(clip, end=end), min(width, PROBES), Stamp.of(clip.path)
             with _lock_for(overview):  # a page asks again before the first answer is ready
@@ -76,7 +82,8 @@ def _probed(clip: Clip, columns: int, _: Stamp) -> Array:
     powers = np.zeros((columns, PROBE_WINDOW // 2 + 1), np.float32)
     can_seek = clip.seek_table is None or clip.seek_table.is_seekable
     with Decoder.of(clip) as decoder, suppress(PastTheEndError, StopIteration):
-        wanted, in_turn = (times * decoder.rate // BLOCK).astype(int), enumerate(decoder.blocks())
+        wanted = (times * decoder.rate // BLOCK).astype(int)
+        in_turn = enumerate(decoder.blocks())
         for number in np.unique(wanted).tolist():
             if can_seek:
                 block = next(decoder.blocks(number * BLOCK / decoder.rate))
@@ -88,16 +95,20 @@ def _probed(clip: Clip, columns: int, _: Stamp) -> Array:
 
 def _padded(decoder: Decoder, start: float, end: float, margin: int) -> Array:
     """A stretch and `margin` samples on each side, with silence beyond the recording's ends, at its DC offset."""
-    first, last = round(start * decoder.rate) - margin, round(end * decoder.rate) + margin
-    samples = np.concatenate(list(decoder.blocks(max(first, 0) / decoder.rate, last / decoder.rate)))
-    return np.pad(samples, (max(-first, 0), max(0, last - max(first, 0) - len(samples))), "edge")
+    first = round(start * decoder.rate) - margin
+    last = round(end * decoder.rate) + margin
+    before = max(-first, 0)
+    samples = np.concatenate(list(decoder.blocks((first + before) / decoder.rate, last / decoder.rate)))
+    after = max(0, last - first - before - len(samples))
+    return np.pad(samples, (before, after), "edge")
 
 
 def as_png(picture: Array) -> bytes:
     """The shades of `spectrogram`, in colour."""
     from PIL import Image
 
-    image, file = Image.fromarray(np.ascontiguousarray(picture)), io.BytesIO()
+    image = Image.fromarray(np.ascontiguousarray(picture))
+    file = io.BytesIO()
     image.putpalette(PALETTE.tobytes())
     image.save(file, "png", compress_level=1)
     return file.getvalue()
@@ -107,7 +118,8 @@ def playable(clip: Clip, slow: float = 1, band: tuple[float, float] | None = Non
     """A clip's samples at `PLAYING_RATE`, `slow` times slower and lower, with only the recorded `band` in them."""
     require(1 <= slow <= 100, f"slow must be from 1 to 100, not {slow:g}")
     with Decoder.of(clip) as decoder:
-        rate, end = decoder.rate, clip.end or decoder.expected_seconds
+        rate = decoder.rate
+        end = clip.end or decoder.expected_seconds
         heard = (end - clip.start) * slow
         require(0 < heard <= LONGEST_PLAYED, f"ask for at most {LONGEST_PLAYED:g} s of sound at a time")
         margin = round(MARGIN * rate / slow)
@@ -122,7 +134,8 @@ def playable(clip: Clip, slow: float = 1, band: tuple[float, float] | None = Non
 def _in_band(samples: Array, rate: int, low: float, high: float) -> Array:
     require(0 <= low < high, f"{low:g} to {high:g} Hz is not a band")
     size = fast_size(len(samples))
-    hz, slope = np.fft.rfftfreq(size, 1 / rate), max(20, (high - low) / 50)
+    hz = np.fft.rfftfreq(size, 1 / rate)
+    slope = max(20, (high - low) / 50)
     gain = (1 + np.minimum(hz - low, high - hz) / slope).clip(0, 1).astype(np.float32)
     return np.fft.irfft(spectra(samples, size) * gain, size)[: len(samples)]
 
@@ -134,16 +147,17 @@ def as_wav(samples: Array, rate: int = PLAYING_RATE) -> bytes:
 
 
 def salient_events(clip: Clip) -> list[Event]:
-    """What stands out in a clip, in seconds of its recording. Each 10 s of the recording is judged by itself."""
+    """What stands out in a clip, audible or not, in order of time. Each 10 s of the recording is judged by itself."""
+    cutting = Cutting()
+    first = int(clip.start // cutting.seconds)
+    wanted = Region(Path(clip.path).name, clip.start, clip.end)
+    events = []
     with Decoder.of(clip) as decoder:
-        rate, end, cutting = decoder.rate, clip.end or decoder.expected_seconds, Cutting()
+        rate = decoder.rate
+        end = clip.end or decoder.expected_seconds
         require(end - clip.start <= LONGEST_MARKED, f"events are found in at most {LONGEST_MARKED:g} s at a time")
-        first, events = int(clip.start // cutting.seconds), []
         blocks = decoder.blocks(first * cutting.seconds, end + cutting.longest + 1)
         for start, samples in takewhile(lambda pair: pair[0] < end * rate, cutting.cut(blocks, rate, first)):
-            heard = Heard.of(samples, rate)
-            if np.ptp(samples) > SILENCE and len(heard.samples) >= SHORTEST * heard.rate:
-                for event in find_events(heard.samples, heard.rate):
-                    times = (start / rate + each / heard.shift for each in (event.start, event.end))
-                    events.append(Event(next(times), next(times), event.strength))
-    return [event for event in events if event.end > clip.start and event.start < end]
+            for offset, heard in heard_in(samples, rate):
+                events += find_events(heard, replace(wanted, start=(start + offset) / rate), FrontEnd())
+    return sorted(filter(wanted.overlaps, events), key=place)

@@ -1,12 +1,15 @@
 import tempfile
 import textwrap
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from soundalike.cli import options, output, spans
+from soundalike.cli.progress import progress_bar
 from soundalike.errors import require
+from soundalike.wording import counted
 
 if TYPE_CHECKING:
     from soundalike.index import Count, Hit, Index
@@ -30,7 +33,9 @@ MOST_EXPLAINED = 100
 @click.option(
     "--explain-to", type=options.PATH, metavar="FOLDER", help="Write those here.  [default: a temporary folder]"
 )
-@click.option("--include-self", is_flag=True, help="Also search the query's own recording.")
+@click.option(
+    "--include-self", is_flag=True, help="Also search the query's own recording, as --within and --counts do."
+)
 @click.option("--per-file", type=int, default=3, show_default=True, metavar="N", help="Hits from any one file.")
 @click.option("--within", type=float, metavar="DISTANCE", help="List every segment up to this distance.")
 @click.option("--folder", "in_folder", multiple=True, metavar="PATH", help="Only in this subfolder. Filters repeat.")
@@ -40,6 +45,7 @@ MOST_EXPLAINED = 100
 @click.option("--label", multiple=True, metavar="NAME", help="Only where this label is.")
 @click.option("--counts", is_flag=True, help="Print the number of hits for each site and hour of the day.")
 @options.export("the hits")
+@options.overwrite
 @options.index_path
 @options.as_json
 def search(
@@ -50,25 +56,29 @@ def search(
     counts: bool,
     destination: Path | None,
     format: str | None,
+    overwrite: bool,
     index_path: Path | None,
     as_json: bool,
     **choices: Any,
 ) -> None:
     """List the segments that sound most like QUERY."""
     from soundalike.index import Filter, Index, count_hits
+    from soundalike.parallel import no_progress
 
     where = Filter(*(choices.pop(name) for name in ("in_folder", "site", "date", "hours", "label")))
     require(query or not (explain or explain_to), "--explain needs a QUERY")
     require(not counts or not (explain or explain_to), "--counts lists no hits for --explain to explain")
-    choices |= {name: [spans.clip(text) for text in choices[name]] for name in ("like", "unlike")}
+    for name in ("like", "unlike"):
+        choices[name] = [spans.clip(text) for text in choices[name]]
+    choices["include_self"] |= counts
     with Index(folder, index_path) as index:
-        hits = index.search(query, where=where, **choices)
-        if changed := index.changed({hit.file for hit in hits}):
-            which = changed[0] + f" and {len(changed) - 1:,} more" * (len(changed) > 1)
-            output.notice(f"Gone, changed or copied since indexing: {which}. `soundalike index` brings it up to date.")
+        # Only a band can make a search read the folder's audio.
+        with progress_bar("Reading the band") if choices["band"] else nullcontext(no_progress) as progress:
+            hits = index.search(query, where=where, progress=progress, **choices)
+        _report_gaps(index.untimed(where), index.changed({hit.file for hit in hits}))
         reasons = _explain(index, query, hits, explain_to, choices) if query and (explain or explain_to) else []
         if destination:
-            output.report_written(index.export(hits, destination, format), destination)
+            output.report_written(index.export(hits, destination, format, overwrite=overwrite), destination)
     if not hits:
         output.notice(_why_no_hits(bool(where), choices))
     if as_json and reasons:
@@ -84,6 +94,18 @@ def search(
             click.echo(textwrap.indent(f"{reason['text']}\nSee {output.printable(reason['files'][0])}", "   "))
 
 
+def _report_gaps(untimed: list[str], changed: list[str]) -> None:
+    if untimed:
+        output.notice(f"Left out {counted(len(untimed), 'file')} with no time: {_first_of(untimed)}.")
+    if changed:
+        advice = "`soundalike index` brings it up to date."
+        output.notice(f"Gone, changed or copied since indexing: {_first_of(changed)}. {advice}")
+
+
+def _first_of(files: list[str]) -> str:
+    return files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1:,} more"
+
+
 def _why_no_hits(is_filtered: bool, choices: dict[str, Any]) -> str:
     if choices["within"] is not None:
         return "No hits. Without --within, the nearest segments are listed with their distances."
@@ -97,7 +119,8 @@ def _explain(
     from soundalike.io.audio import Clip
 
     require(len(hits) <= MOST_EXPLAINED, f"--explain takes at most {MOST_EXPLAINED} hits; ask for fewer with -k")
-    clip, reasons = Clip(query, choices["start"] or 0.0, choices["end"], choices["channel"]), []
+    clip = Clip(query, choices["start"] or 0.0, choices["end"], choices["channel"])
+    reasons = []
     for rank, hit in enumerate(hits, 1):
         folder = folder or Path(tempfile.mkdtemp(prefix="soundalike-why-"))
         why = index.explain(clip, hit, method=choices["method"], band=choices["band"])

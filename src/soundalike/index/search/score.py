@@ -1,18 +1,27 @@
-"""Steer a search with further examples of what is wanted and what is not."""
+"""The third stage: each candidate's distance from the query, with relevance feedback from further examples."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from soundalike.arrays import Array
+from soundalike.index.search.query import Query
+from soundalike.similarity import Space
 
 UNWANTED = -0.1
 """The target of an unwanted example, where a wanted one has 1. It need not be the query's opposite."""
 
 RIDGE = 0.5
+"""The regression's penalty, beside a kernel whose diagonal is 1."""
 
 
-def steer(wanted: Sequence[Array], unwanted: Sequence[Array]) -> Array:
+def score(query: Query, space: Space) -> Array:
+    wanted = [space.search(signatures) for signatures in query.wanted]
+    unwanted = [space.search(signatures) for signatures in query.unwanted]
+    return np.asarray(with_feedback(wanted, unwanted), dtype=np.float32)
+
+
+def with_feedback(wanted: Sequence[Array], unwanted: Sequence[Array]) -> Array:
     """One row of distances from those of all examples, the query among the `wanted`.
 
     It is a kernel ridge regression, so near-identical examples count once, and what an unwanted example

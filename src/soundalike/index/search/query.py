@@ -1,0 +1,160 @@
+"""The first stage: what is sought, as signatures."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from soundalike.analysis.cutting import WHOLE, Cutting
+from soundalike.analysis.segments import Analysis, analyse
+from soundalike.arrays import Array
+from soundalike.errors import SoundalikeError, require
+from soundalike.features.listening_band import HIGHEST, Band
+from soundalike.index.folder import IndexedFolder
+from soundalike.index.hits import Hit
+from soundalike.index.store.reader import Store
+from soundalike.io.audio import Clip
+from soundalike.parallel import one_thread
+from soundalike.similarity import DEFAULT_METHODS, Method, as_method
+from soundalike.similarity.embedding import text_signature
+
+Example: TypeAlias = str | os.PathLike[str] | Clip | Hit
+
+LOWEST_CALLS = 18_000
+"""A band centred below this many Hz asks for audible sound, if that can reach its top."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """The signatures, by one method and at one time expansion, of what is wanted and of what is not."""
+
+    method: Method
+    expansion: int
+    wanted: Sequence[Array]
+    unwanted: Sequence[Array]
+    stand_in: "Query | None" = None
+    """If the method's band is not indexed: the same examples, by the method that is."""
+
+
+def make_query(
+    index: IndexedFolder,
+    method: Method,
+    wanted: Sequence[Clip],
+    unwanted: Sequence[Clip],
+    *,
+    text: str | None = None,
+    band: Band | None = None,
+    expansion: int | None = None,
+) -> Query:
+    """The first clip, or the band, decides between audible sound and ultrasound, unless `expansion` does."""
+    clips = [*wanted, *unwanted]
+    analyses = [analysed(index.store, clip, method) for clip in clips]
+    expansion = choose_expansion(analyses[0], band, expansion) if clips else 1
+    described = [text_signature(method, text)] if text else []
+
+    def query_by(method: Method, analyses: Sequence[Analysis]) -> Query:
+        rows = [segments_of(clip, each, method, expansion)[1] for clip, each in zip(clips, analyses, strict=True)]
+        return Query(method, expansion, described + rows[: len(wanted)], rows[len(wanted) :])
+
+    query = query_by(method, analyses)
+    banded = in_band(method, band, expansion)
+    if repr(banded) == repr(method):
+        return query
+    stand_in = None if is_indexed(index.store, banded) else query
+    banded_analyses = [analysed(index.store, clip, banded) for clip in clips]
+    return replace(query_by(banded, banded_analyses), stand_in=stand_in)
+
+
+def clip_of(
+    index: IndexedFolder,
+    example: Example,
+    start: float | None = None,
+    end: float | None = None,
+    channel: int | None = None,
+) -> Clip:
+    """The audio of an example, or of its span from `start` to `end`."""
+    if isinstance(example, Hit):
+        example = Clip(index.folder.absolute() / example.file, example.start, example.end)
+    is_audio = isinstance(example, str | os.PathLike | Clip)
+    require(is_audio, f"search with a path, Clip or Hit, not {type(example).__name__}")
+    clip = example if isinstance(example, Clip) else Clip(example)
+    start = clip.start if start is None else start
+    end = clip.end if end is None else end
+    channel = clip.channel if channel is None else channel
+    return index.locate(replace(clip, start=start, end=end, channel=channel))
+
+
+def clips_of(index: IndexedFolder, examples: Example | Sequence[Example]) -> list[Clip]:
+    if isinstance(examples, str | os.PathLike | Clip | Hit):
+        examples = [examples]
+    return [clip_of(index, example) for example in examples]
+
+
+def query_cutting(store: Store) -> Cutting:
+    """It leaves whole both a short query and any one of the index's segments."""
+    return Cutting(store.settings().segment_seconds, WHOLE)
+
+
+def analysed(store: Store, clip: Clip, method: Method) -> Analysis:
+    """One segment, or several if the clip is long."""
+    with one_thread():
+        analysis = analyse(clip, [method.signature], query_cutting(store))
+    require(len(analysis.spans), f"{clip.path}: {analysis.problem}")
+    return analysis
+
+
+def choose_expansion(analysis: Analysis, band: Band | None, preferred: int | None = None) -> int:
+    """Which of a clip's kinds of sound is meant: the one in `band`, or else the `preferred`, or else its main one."""
+    expansions = analysis.shifts
+    if band:
+        low, high = band
+        is_ultrasonic = high > HIGHEST or (low + high) / 2 >= LOWEST_CALLS
+        expansions = expansions[(expansions > 1) == is_ultrasonic]
+    for choice in (preferred, analysis.main_shift):
+        if choice and choice in expansions:
+            return choice
+    return int(np.bincount(expansions).argmax()) if len(expansions) else analysis.main_shift
+
+
+def segments_of(clip: Clip, analysis: Analysis, method: Method, expansion: int) -> tuple[Array, Array]:
+    """The spans and the signatures of those of a clip's segments that have one time expansion."""
+    is_kept = analysis.shifts == expansion
+    require(is_kept.any(), f"{clip.path}: ultrasound and audible sound cannot be compared in one search")
+    return analysis.spans[is_kept], analysis.signatures[method.signature.key][is_kept]
+
+
+def prepared_method(index: IndexedFolder, method: Method | str | None) -> Method:
+    # Only the method that is wanted is built, as another's model or extra may be missing.
+    indexed = index.store.methods()
+    asked = method or DEFAULT_METHODS[0]
+    namesakes = methods_named(indexed, asked) or (indexed[:1] if method is None else [])
+    if len(namesakes) > 1:
+        with suppress(SoundalikeError):
+            usual = as_method(asked)
+            if repr(usual) in namesakes:
+                return usual
+    if namesakes:
+        return as_method(namesakes[0])
+    wanted = as_method(asked)
+    advice = "run `soundalike index` with that --method"
+    require(is_indexed(index.store, wanted), f"{index.folder}: not indexed for {asked}; {advice}")
+    return wanted
+
+
+def methods_named(texts: Sequence[str], name: Method | str) -> list[str]:
+    """Those methods' texts that are `name`, or calls of it."""
+    return [text for text in texts if name in (text, text.partition("(")[0])]
+
+
+def is_indexed(store: Store, method: Method) -> bool:
+    return repr(method) in store.methods() or store.has(method.signature)
+
+
+def in_band(method: Method, band: Band | None, expansion: int = 1) -> Method:
+    if band is None:
+        return method
+    require("band" in method.options, f"the method {method.name} takes no band")
+    return method.with_options(band=tuple(hz / expansion for hz in band))

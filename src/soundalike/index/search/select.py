@@ -1,0 +1,84 @@
+"""The last stage: which of the scored segments become hits."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.errors import require
+from soundalike.index.folder import IndexedFolder
+from soundalike.index.hits import Hit
+from soundalike.regions import suppressed
+from soundalike.similarity.collection import Collection
+
+HITS = 10
+PER_FILE = 3
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What is asked for: `k` varied hits, or all that lie `within` a distance."""
+
+    k: int | None = None
+    per_file: int = PER_FILE
+    within: float | None = None
+
+    def __post_init__(self) -> None:
+        require(self.k is None or self.k >= 1, f"k must be at least 1, not {self.k}")
+        require(self.per_file >= 1, f"per_file must be at least 1, not {self.per_file}")
+        require(self.within is None or self.within >= 0, f"within must be a distance of 0 or more, not {self.within}")
+
+    @property
+    def count(self) -> int:
+        return self.k or HITS
+
+    @property
+    def is_exhaustive(self) -> bool:
+        """Whether every match is wanted, however many there are."""
+        return self.within is not None and self.k is None
+
+    def admits(self, distances: Array) -> Array:
+        return np.isfinite(distances) & (distances <= (np.inf if self.within is None else self.within))
+
+
+def select(
+    index: IndexedFolder, collection: Collection, segments: Array, distances: Array, selection: Selection
+) -> list[Hit]:
+    """The hits among some segments and their distances, nearest first."""
+    order = np.lexsort([segments, distances])
+    order = order[selection.admits(distances[order])]
+    ranked = (_hit(collection, segments[at], distances[at]) for at in order)
+    if selection.within is None:
+        hits = _varied(ranked, selection.count, selection.per_file)
+    else:
+        hits = list(islice(ranked, selection.k))
+    recordings = index.recordings({hit.file for hit in hits})
+    for rank, hit in enumerate(hits):
+        if hit.file in recordings:
+            recording = recordings[hit.file]
+            hits[rank] = replace(hit, site=recording.site, time=recording.time_at(hit.start))
+    return hits
+
+
+def _hit(collection: Collection, segment: int, distance: float) -> Hit:
+    region = collection.region(segment)
+    return Hit(region.file, *region.span, float(distance), shift=int(collection.shifts[segment]))
+
+
+def _varied(ranked: Iterable[Hit], k: int, per_file: int) -> list[Hit]:
+    """The first `k` hits that touch no better one.
+
+    A file gives more than `per_file` of them only where the list could not be filled otherwise.
+    """
+    taken: Counter[str] = Counter()
+    chosen: list[Hit] = []
+    spare: list[Hit] = []
+    for hit in suppressed(hit for hit in ranked if taken[hit.file] < k):
+        taken[hit.file] += 1
+        (chosen if taken[hit.file] <= per_file else spare).append(hit)
+        if len(chosen) == k:
+            break
+    return sorted((chosen + spare)[:k], key=lambda hit: hit.distance)
