@@ -12,7 +12,6 @@ from large_index import PER_FILE, RATE, build, real_segment
 
 import soundalike as sa
 from soundalike.index.search.cache import Cache
-from soundalike.index.search.candidates import searchable
 from soundalike.io.audio import write_wav
 from soundalike.parallel import batches
 from soundalike.similarity import as_method
@@ -35,7 +34,7 @@ def recall(index, method, queries):
     exact = method.with_options(
         **{"scene": {"rerank": False}, "events": {"rerank": False}, "bof": {"samples": 0}}.get(method.name, {})
     )
-    held = searchable(Cache(index), exact, 1)
+    held = Cache(index).searchable(exact, 1)
     space = held.space
     sketch = held.sketch
     if sketch is None:

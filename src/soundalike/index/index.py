@@ -28,7 +28,7 @@ from soundalike.index.items import Item, computed_items, stored_items
 from soundalike.index.labels import Labels
 from soundalike.index.recordings import NOT_INDEXED, Recording
 from soundalike.index.search.cache import Cache
-from soundalike.index.search.candidates import find_candidates, searchable
+from soundalike.index.search.candidates import find_candidates
 from soundalike.index.search.query import (
     Example,
     clip_of,
@@ -287,7 +287,7 @@ class Index:
         expansion = query.shift if isinstance(query, Hit) else None
         sought = make_query(self, chosen, wanted, clips_of(self, unlike), text=text, band=band, expansion=expansion)
 
-        held = searchable(self._cache, (sought.stand_in or sought).method, sought.expansion)
+        held = self._cache.searchable((sought.stand_in or sought).method, sought.expansion)
         if held is None:
             return []
         left_out = self.name_of(own[0].path) if own and not include_self and within is None else None

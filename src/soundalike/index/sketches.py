@@ -172,11 +172,7 @@ class Sketch:
         self._unsaved.update(zip(parts, np.split(codes, ends[:-1]), strict=True))
 
 
-def is_large(database: Database) -> bool:
-    return count_segments(database) > LARGE
-
-
 def refresh(database: Database, method: Method) -> None:
     """Store the codes that a large index lacks."""
-    if is_large(database) and not SketchStore(database, method.signature, VERSION).is_complete():
+    if count_segments(database) > LARGE and not SketchStore(database, method.signature, VERSION).is_complete():
         Sketch(database, method).save()

@@ -1,19 +1,36 @@
 """All that searches load and fit, kept until the index changes. No result depends on what is here."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from threading import RLock
 from typing import Any, TypeVar
 
+import numpy as np
+
+from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.index import sketches
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.recordings import Recording
 from soundalike.index.sketches import Sketch
+from soundalike.index.store.sketches import count_segments
 from soundalike.io.deployments import Deployments
-from soundalike.similarity import Method
+from soundalike.similarity import Method, Space
 from soundalike.similarity.collection import Collection
 
 Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True)
+class Searchable:
+    """What an index holds for one method at one time expansion."""
+
+    collection: Collection
+    members: Array
+    """The positions of the segments with that expansion."""
+    space: Space
+    """The method's distance over all of those or, if there is a sketch, over a sample."""
+    sketch: Sketch | None
 
 
 class Cache:
@@ -67,5 +84,21 @@ class Cache:
             described = self._described = state, self.index.store.recordings(deployments)
         return described[1]
 
-    def is_large(self) -> bool:
-        return self.get("is large", lambda: sketches.is_large(self.index.store.database))
+    def searchable(self, method: Method, expansion: int) -> Searchable | None:
+        """None if no segment has that time expansion."""
+
+        def load() -> Searchable | None:
+            is_large = count_segments(self.index.store.database) > sketches.LARGE
+            sketch = self.sketch(method) if is_large else None
+            collection = sketch.collection if sketch else self.collection(method)
+            members = np.flatnonzero(collection.shifts == expansion)
+            if not len(members):
+                return None
+            if sketch:
+                sample = sketch.sample(expansion)
+                space = method.space(sample, np.arange(len(sample)))
+            else:
+                space = method.space(collection.band(expansion).signatures, collection.recordings[members])
+            return Searchable(collection, members, space, sketch)
+
+        return self.get(("searchable", repr(method), expansion), load)

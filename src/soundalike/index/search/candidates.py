@@ -15,11 +15,10 @@ from soundalike.analysis.segments import analyse
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.index.folder import USUAL_PATH, IndexedFolder
-from soundalike.index.search.cache import Cache
+from soundalike.index.search.cache import Searchable
 from soundalike.index.search.query import Query, query_cutting
 from soundalike.index.search.score import score
 from soundalike.index.search.select import Selection
-from soundalike.index.sketches import Sketch
 from soundalike.io.audio import Clip
 from soundalike.io.stamps import Stamp
 from soundalike.parallel import Progress, in_processes, no_progress
@@ -42,37 +41,6 @@ class Candidates:
     """Positions in the collection. They may include some that the filters do not allow."""
     space: Space
     """The method's distance over them."""
-
-
-@dataclass(frozen=True)
-class Searchable:
-    """What an index holds for one method at one time expansion."""
-
-    collection: Collection
-    members: Array
-    """The positions of the segments with that expansion."""
-    space: Space
-    """The method's distance over all of those or, if there is a sketch, over a sample."""
-    sketch: Sketch | None
-
-
-def searchable(cache: Cache, method: Method, expansion: int) -> Searchable | None:
-    """None if no segment has that time expansion."""
-
-    def load() -> Searchable | None:
-        sketch = cache.sketch(method) if cache.is_large() else None
-        collection = sketch.collection if sketch else cache.collection(method)
-        members = np.flatnonzero(collection.shifts == expansion)
-        if not len(members):
-            return None
-        if sketch:
-            sample = sketch.sample(expansion)
-            space = method.space(sample, np.arange(len(sample)))
-        else:
-            space = method.space(collection.band(expansion).signatures, collection.recordings[members])
-        return Searchable(collection, members, space, sketch)
-
-    return cache.get(("searchable", repr(method), expansion), load)
 
 
 def find_candidates(

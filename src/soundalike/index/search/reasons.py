@@ -9,7 +9,7 @@ from soundalike.errors import SoundalikeError
 from soundalike.features.listening_band import Band
 from soundalike.index.hits import Hit
 from soundalike.index.search.cache import Cache
-from soundalike.index.search.candidates import RESCORED, read_again, searchable
+from soundalike.index.search.candidates import RESCORED, read_again
 from soundalike.index.search.query import Example, analysed, choose_expansion, clip_of, in_band, is_indexed, segments_of
 from soundalike.similarity import Method, Space
 from soundalike.similarity.explanation import Explanation, explain
@@ -46,7 +46,7 @@ def explain_hit(cache: Cache, query: Example, hit: Example, indexed: Method, ban
 def _collection_space(cache: Cache, indexed: Method, method: Method, expansion: int) -> Space | None:
     """The distance of `method` over the collection or, if its band is not indexed, over a fixed random sample."""
     is_stored = is_indexed(cache.index.store, method)
-    held = searchable(cache, method if is_stored else indexed, expansion)
+    held = cache.searchable(method if is_stored else indexed, expansion)
     if held is None or is_stored:
         return held.space if held else None
     sample = np.random.default_rng(0).permutation(held.members)[:RESCORED]
