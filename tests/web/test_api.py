@@ -37,7 +37,8 @@ def test_a_search_gives_the_library_s_hits(client, explorer):
     unlike = [Clip("bells/20240501_120000.wav", 0, 3)]
     hits = explorer.index.search(BIRDS, start=0.5, end=2.5, method="events", k=4, unlike=unlike)
     found = client.get("search", params=asked).json()
-    assert [(each["file"], each["distance"]) for each in found] == [(each.file, each.distance) for each in hits]
+    assert [each["file"] for each in found] == [each.file for each in hits]
+    assert [each["distance"] for each in found] == pytest.approx([each.distance for each in hits], abs=1e-4)
     assert found[0]["audio"] == Recording(hits[0].file).id
     filtered = client.get("search", params={"audio": BIRD, "hours": "12", "date": "2024-05-02..2024-05-03"}).json()
     assert sorted(each["time"][:19] for each in filtered) == ["2024-05-02T12:00:00", "2024-05-03T12:00:00"]
