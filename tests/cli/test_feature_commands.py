@@ -25,7 +25,7 @@ def read(path):
             assert np.repeat(saved["files"], np.diff(saved["offsets"])).tolist() == saved["file"].tolist()
             return saved["file"].tolist(), saved["time"], saved["columns"].tolist(), saved["values"]
     if path.suffix == ".csv":
-        with path.open(newline="", encoding="utf-8", errors="surrogateescape") as file:
+        with path.open(newline="", encoding="utf-8-sig") as file:
             table = {name: cells for name, *cells in zip(*csv.reader(file), strict=True)}
     else:
         table = pq.read_table(path).to_pydict()
@@ -107,7 +107,11 @@ def test_odd_names_stay_text(tmp_path, suffix):
     for name in names:
         write(tmp_path / "in" / name, noise(0.1))
     export_features(tmp_path / "in", "statistics", tmp_path / f"out{suffix}", jobs=1)
-    expected = {".csv": ["./=1+1.wav", *names[1:]], ".parquet": [*names[:3], "z\\xff.wav"], ".npz": names}
+    expected = {
+        ".csv": ["./=1+1.wav", *names[1:3], "z\\udcff.wav"],
+        ".parquet": [*names[:3], "z\\xff.wav"],
+        ".npz": names,
+    }
     assert read(tmp_path / f"out{suffix}")[0] == expected[suffix]
 
 
@@ -167,7 +171,7 @@ def test_a_recipe_file_may_be_typed_loosely(cli, scenes, tmp_path):
         ("r.txt", b"mfcc\nmel(", "on line 2"),
         ("r.txt", b"import os", "line 1: a feature is a name"),
         ("r.txt", b"# nothing", "names no feature"),
-        ("r.txt", "mfcc".encode("utf-16"), "UTF-8"),
+        ("r.txt", b"\x81\x8d", "UTF-8"),
         ("r.npz", b"mfcc", "holds no recipe"),
         ("r.parquet", b"mfcc", "holds no recipe"),
     ],

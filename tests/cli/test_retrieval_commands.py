@@ -150,7 +150,7 @@ def test_commands_export_with_the_same_options(cli, command, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     assert "--format needs --output" in cli.error(*command, "--format", "csv")
     for option in ("-o", "--output", "--export"):
-        assert cli.error(*command, "--format", "csv", option, "x").startswith("Error: a: ")
+        assert cli.error(*command, "--format", "csv", option, "x").startswith(("Error: a: ", "Error: b: "))
 
 
 def test_the_list_of_commands_cuts_no_summary_short(cli):

@@ -88,7 +88,7 @@ def test_an_export_never_costs_the_index_or_a_table_of_labels(index, cli, tmp_pa
     assert "is an index" in cli.error("distances", index.folder, "-o", index.path)
     assert index.labels.remove(label.id for label in index.labels.all()) == LABELS
     (tmp_path / "labels.csv").write_text("mine")
-    assert "no labels to export" in cli.error("labels", index.folder, "-o", tmp_path / "labels.csv")
+    assert "no labels to export" in cli.error("labels", index.folder, "-o", tmp_path / "labels.csv", "--overwrite")
     assert (tmp_path / "labels.csv").read_text() == "mine"
 
 
@@ -114,15 +114,14 @@ def test_the_labels_command_and_evaluate_take_spans(cli, scenes, tmp_path):
     kinds = [read(sa.Clip(scenes / f"{kind}/{take}.wav"))[0] for take in range(3) for kind in ("bells", "engine")]
     folder = write(tmp_path / "one/dawn.wav", np.concatenate(kinds)).parent
     table = tmp_path / "dawn.txt"
-    table.write_text("".join(f"{3 * at}\t{3 * at + 3}\t{'ab'[at % 2]}\n" for at in range(6)) + "99\t99\ta\n")
+    table.write_text("".join(f"{3 * at}\t{3 * at + 3}\t{'ab'[at % 2]}\n" for at in range(6)))
     run = cli.ok("evaluate", folder, "--labels", table, "-m", "mfcc", "-j", 1)
-    assert "before the start" in run.stderr
     assert "stretches of one retrieve each other" in run.stderr
     assert not (folder / ".soundalike").exists()
-    assert len(cli.json("labels", folder, "--import", table)) == 7
-    assert len(cli.json("labels", folder, "--remove", 7)) == 6
+    assert len(cli.json("labels", folder, "--import", table)) == 6
     (scores,) = cli.json("evaluate", folder, "-m", "mfcc", "-j", 1)
     assert (scores["queries"], scores["map"]) == (6, 1)
+    assert len(cli.json("labels", folder, "--remove", 6)) == 5
     cli.ok("labels", folder, "--export", tmp_path / "back.txt", "--format", "audacity")
     assert (tmp_path / "back.txt").read_text().splitlines()[1] == "3.000000\t6.000000\tb"
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import soundalike as sa
-from soundalike.io.label_tables import parse_labels
+from soundalike.io.label_tables import parse_entries
 from soundalike.io.labels import folder_labels, listed_files, read_labels
 from soundalike.regions import Label
 
@@ -131,8 +131,10 @@ def test_splits_and_folds_are_never_classes(tmp_path, files):
 
 
 def test_real_annotations(data):
-    found = {path.name[:7]: list(parse_labels(path).values()) for path in (data / "annotations").iterdir()}
-    counts = {"EmptyEx": 0, "MSD-000": 10, "dcase_e": 142, "dcase_s": 30, "raven_w": 1, "spineta": 18}
+    found = {
+        path.name[:7]: [entry.region for entry in parse_entries(path)] for path in (data / "annotations").iterdir()
+    }
+    counts = {"EmptyEx": 1, "MSD-000": 10, "dcase_e": 142, "dcase_s": 30, "raven_w": 1, "spineta": 18}
     assert {name: len(each) for name, each in found.items()} == counts
     assert found["spineta"][0] == Label("", "SP", start=0.101385, end=0.36752, low=6441.064453, high=12296.577148)
     assert found["dcase_e"][0] == Label("audio/street/b099.wav", "car", start=0.186989, end=2.558792)

@@ -71,10 +71,11 @@ def test_the_command_holds_out_whole_recordings_and_names_what_it_left_out(cli, 
     ]
     scene(tmp_path / "unlabelled.wav", 5, [])
     save(tmp_path, [*labels, Label("20.wav", "hum", start=50, end=51)])
+    assert "50 to 51 s lies past the end of 20.wav" in cli.error("train", tmp_path, "-o", tmp_path / "m")
+    save(tmp_path, labels)
     result = cli.ok("train", tmp_path, "-o", tmp_path / "m", "-j", 1)
     assert "F1 in 2 folds of whole groups" in result.stdout
     assert "Left out 1 file" in result.stderr
-    assert "20.wav: ends at 20.00 s, before its label at 50 s" in result.stderr
     (report,) = cli.json("train", tmp_path, "-o", tmp_path / "m", "-j", 1, "--task", "classify")
     assert (report["task"], report["accuracy"]) == ("classify", 1)
 

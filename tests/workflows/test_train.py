@@ -12,7 +12,7 @@ from sounds import noise, tone, write
 
 import soundalike as sa
 from soundalike import learn
-from soundalike.io.label_tables import parse_labels
+from soundalike.io.label_tables import parse_entries
 from soundalike.recognition.loading import load_model
 from soundalike.recognition.predict import predict
 from soundalike.recognition.train import train
@@ -149,7 +149,7 @@ def test_a_long_recording_gives_a_timeline_that_exports(cli, model, tmp_path):
     assert [(row["start"], row["label"][0]) for row in rows] == list(zip(range(0, 50, 10), "eeccc", strict=True))
     for format in ("raven", "audacity", "csv"):
         cli.ok("predict", model, long, "--export", tmp_path / "out.txt", "--format", format)
-        exported = [(each.label, each.start, each.end) for each in parse_labels(tmp_path / "out.txt").values()]
+        exported = [(each.label, each.start, each.end) for _, each, *_ in parse_entries(tmp_path / "out.txt")]
         assert exported == [("engine", 0, 20), ("crickets", 20, 50)]
     assert predict(model, long).export(tmp_path / "tracks", "audacity") == [tmp_path / "tracks" / "long.wav.txt"]
     assert len(predict(model, long, segment=5, smooth=False)) == 10

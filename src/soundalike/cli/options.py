@@ -36,7 +36,7 @@ columns = click.option(
     multiple=True,
     metavar="ROLE=NAME",
     callback=lambda _context, _option, pairs: dict(pair.partition("=")[::2] for pair in pairs),
-    help="Name a column of the labels, as in label=Species. Repeatable.",
+    help="Name a column of the labels, as in label=Species, or with no NAME say that there is none. Repeatable.",
 )
 recording = click.option("--recording", metavar="FILE", help="The recording that labels with no file column are of.")
 from_index = click.option("--from-index", is_flag=True, help="Use the labels that are stored in the index.")

@@ -1,10 +1,11 @@
-"""Export an index's hits and labels."""
+"""Export an index's hits, labels and detections."""
 
 import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from soundalike.index.annotated import Detections
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.hits import Hit
 from soundalike.io import exports
@@ -13,9 +14,16 @@ from soundalike.regions import Label
 
 
 def export_labels(
-    index: IndexedFolder, labels: Sequence[Label], path: str | os.PathLike[str], format: str | None
+    index: IndexedFolder, labels: Sequence[Label], path: str | os.PathLike[str], format: str | None, *, overwrite: bool
 ) -> list[Path]:
-    return exports.export(labels, partial(_audio, index), path, format)
+    return exports.export(labels, partial(_audio, index), path, format, overwrite=overwrite, labels_of=index.path)
+
+
+def export_detections(
+    index: IndexedFolder, path: str | os.PathLike[str], format: str | None = None, *, overwrite: bool = False
+) -> list[Path]:
+    """Write all of an index's detections, with their scores and sources."""
+    return exports.export(Detections(index).all(), partial(_audio, index), path, format, overwrite=overwrite)
 
 
 def export_hits(
@@ -26,13 +34,14 @@ def export_hits(
     *,
     overwrite: bool = False,
 ) -> list[Path]:
-    labels = [Label(hit.file, f"hit {rank}", start=hit.start, end=hit.end) for rank, hit in enumerate(hits, 1)]
+    """Write hits with no names. A row that a person then names is imported as a label."""
     extra: dict[str, Sequence[object]] = {
         "distance": [hit.distance for hit in hits],
         "site": [hit.site for hit in hits],
         "time": [hit.time and hit.time.isoformat() for hit in hits],
+        "rank": range(1, len(hits) + 1),
     }
-    return exports.export(labels, partial(_audio, index), path, format, extra, overwrite=overwrite)
+    return exports.export(hits, partial(_audio, index), path, format, extra, overwrite=overwrite)
 
 
 def _audio(index: IndexedFolder, file: str) -> exports.Audio:

@@ -16,13 +16,17 @@ import numpy as np
 
 from soundalike.arrays import Array, Block
 from soundalike.errors import SoundalikeError, require
-from soundalike.io.output import spreadsheet_path
+from soundalike.io.output import csv_encoding, spreadsheet_path
+from soundalike.io.tables import read_text
 
 FORMAT_VERSION = 1
 RECIPE_LIMIT = 2**20
 
 BLOCK = 2**18
 """Values that are read or formatted at a time."""
+
+GROUP_LIMIT = 2**23
+"""Values in one row group of a Parquet file."""
 
 
 @dataclass(frozen=True)
@@ -61,18 +65,12 @@ def encode(suffix: str, file: str, times: Array, values: Block) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    def repeated(text: bytes) -> Any:
-        return _texts([text], pa.binary())[0]
-
-    def spelt(numbers: Array) -> Any:
-        return _numbers(numbers).cast(pa.string()).view(pa.binary())
-
-    starts = _numbers(np.arange(len(values) + 1, dtype=np.int32) * np.int32(values.shape[1]))
-    comma = repeated(b",")
-    cells = pc.binary_join(pa.ListArray.from_arrays(starts, spelt(values.ravel())), comma)
-    name = repeated(_csv_line([file])[:-2] + b",")
-    lines = pc.binary_join_element_wise(name, spelt(times.round(9)), comma, cells, repeated(b"\r\n"), repeated(b""))
-    return lines.buffers()[2][: np.frombuffer(lines.buffers()[1], np.int32)[len(lines)]]
+    numbers = pa.array(values.ravel()).cast(pa.string())
+    row_starts = np.arange(len(values) + 1, dtype=np.int32) * values.shape[1]
+    cells = pc.binary_join(pa.ListArray.from_arrays(row_starts, numbers), ",")
+    seconds = pa.array(times.round(9)).cast(pa.string())
+    lines = pc.binary_join_element_wise(_csv_cells([file]), seconds, cells, ",")
+    return "".join(f"{line}\r\n" for line in lines.to_pylist()).encode()
 
 
 def write_table(suffix: str, path: Path, table: Table, pieces: Sequence[Piece]) -> None:
@@ -87,28 +85,35 @@ def recipe_path(path: Path) -> Path:
 
 def read_recipe(path: Path) -> str:
     """The text of a recipe file, or the recipe that an export was made with."""
-    path, suffix = recipe_path(path), path.suffix.lower()
+    suffix = path.suffix.lower()
+    if suffix not in (".parquet", ".npz"):
+        return read_text(recipe_path(path), RECIPE_LIMIT)
     try:
         with path.open("rb") as file:
-            if suffix == ".parquet":
-                import pyarrow.parquet as pq
-
-                return str(json.loads((pq.read_schema(file).metadata or {})[b"soundalike"])["recipe"])
-            if suffix == ".npz":
-                with zipfile.ZipFile(file) as archive, archive.open("recipe.npy") as member:
-                    return str(np.lib.format.read_array(member))
-            return file.read(RECIPE_LIMIT).decode("utf-8-sig")
+            return _parquet_recipe(file) if suffix == ".parquet" else _npz_recipe(file)
     except OSError as error:
         raise SoundalikeError(f"{path}: {error.strerror or error}") from None
-    except UnicodeDecodeError:
-        raise SoundalikeError(f"{path}: a recipe must be text, saved as UTF-8") from None
     except (KeyError, ValueError, zipfile.BadZipFile):
         raise SoundalikeError(f"{path}: holds no recipe") from None
 
 
+def _parquet_recipe(file: IO[bytes]) -> str:
+    import pyarrow.parquet as pq
+
+    metadata = pq.read_schema(file).metadata or {}
+    return str(json.loads(metadata[b"soundalike"])["recipe"])
+
+
+def _npz_recipe(file: IO[bytes]) -> str:
+    with zipfile.ZipFile(file) as archive, archive.open("recipe.npy") as member:
+        return str(np.lib.format.read_array(member))
+
+
 def _write_csv(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
+    header = _csv_cells(["file", "time", *table.columns]) + "\r\n"
+    encoding = csv_encoding([header, *(piece.file for piece in pieces)])
     with path.open("wb") as file:
-        file.write(_csv_line(["file", "time", *table.columns]))
+        file.write(header.encode(encoding))
         _pour(pieces, file)
 
 
@@ -116,7 +121,8 @@ def _write_npz(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
     counts: Counter[str] = Counter()
     for piece in pieces:
         counts[piece.file] += piece.rows
-    files, rows = np.array(list(counts)), counts.total()
+    files = np.array(list(counts))
+    rows = counts.total()
     small = {
         "columns": np.array(table.columns),
         "units": np.array(table.units),
@@ -136,7 +142,9 @@ def _write_npz(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
         return file
 
     step = BLOCK // 32
-    runs = [(piece, first, min(step, piece.rows - first)) for piece in pieces for first in range(0, piece.rows, step)]
+    runs = []
+    for piece in pieces:
+        runs += [(piece, first, min(step, piece.rows - first)) for first in range(0, piece.rows, step)]
     with zipfile.ZipFile(path, "w") as archive:
         for name, array in small.items():
             with member(archive, name, array.dtype, array.shape) as file:
@@ -157,13 +165,13 @@ def _write_parquet(path: Path, table: Table, pieces: Sequence[Piece]) -> None:
     fields = [("file", pa.string()), ("time", pa.float64()), *((name, pa.float32()) for name in table.columns)]
     schema = pa.schema(fields, {"soundalike": json.dumps(about)})
     # Parquet's text must be UTF-8, which a file's name need not be.
-    names = _texts([os.fsencode(each.file).decode(errors="backslashreplace").encode() for each in pieces], pa.string())
+    names = pa.array([os.fsencode(piece.file).decode(errors="backslashreplace") for piece in pieces])
     with (
         path.open("wb") as file,
         pq.ParquetWriter(file, schema, use_dictionary=["file"], write_statistics=["file", "time"]) as writer,
     ):
         for owners, times, columns in _row_groups(table, pieces):
-            arrays = [names.take(_numbers(owners)), _numbers(times), *map(_numbers, columns)]
+            arrays = [names.take(owners), times, *columns]
             writer.write_batch(pa.RecordBatch.from_arrays(arrays, schema=schema))
 
 
@@ -171,17 +179,24 @@ def _row_groups(table: Table, pieces: Sequence[Piece]) -> Iterator[tuple[Array, 
     """Each row's piece and time, and values shaped (columns, rows). The arrays are used again for the next group."""
     width = len(table.columns)
     # The writer remembers every column of every group, so wide tables get larger groups.
-    size = max(1, min(max(BLOCK // (width + 8), 16 * width), 2**23 // width))
-    owners, times, columns = np.empty(size, np.int32), np.empty(size), np.empty((width, size), np.float32)
+    size = max(BLOCK // (width + 8), 16 * width)
+    size = max(1, min(size, GROUP_LIMIT // width))
+    rows_per_read = max(BLOCK // 8 // width, 16)
+    owners = np.empty(size, np.int32)
+    times = np.empty(size)
+    columns = np.empty((width, size), np.float32)
     filled = 0
     for position, piece in enumerate(pieces):
         with piece.path.open("rb") as file:
             first = 0
-            while count := min(piece.rows - first, size - filled, max(1, BLOCK // 8 // width, 16)):
+            while first < piece.rows:
+                count = min(piece.rows - first, size - filled, rows_per_read)
                 room = slice(filled, filled + count)
                 columns[:, room] = np.frombuffer(file.read(4 * count * width), np.float32).reshape(count, width).T
-                owners[room], times[room] = position, table.times(piece.first + first, count)
-                first, filled = first + count, (filled + count) % size
+                owners[room] = position
+                times[room] = table.times(piece.first + first, count)
+                first += count
+                filled = (filled + count) % size
                 if not filled:
                     yield owners, times, columns
         piece.path.unlink()
@@ -196,24 +211,11 @@ def _pour(pieces: Iterable[Piece], destination: IO[bytes]) -> None:
         piece.path.unlink()
 
 
-def _csv_line(cells: Iterable[str]) -> bytes:
+def _csv_cells(cells: Iterable[str]) -> str:
+    """Cells as a line with no ending. A byte of a file's name that is not UTF-8 is spelt out, as in \\udce9."""
     line = io.StringIO()
     csv.writer(line).writerow(map(spreadsheet_path, cells))
-    return line.getvalue().encode(errors="surrogateescape")
-
-
-# `pyarrow.array` would import pandas, which takes longer than most exports.
-def _numbers(values: Array) -> Any:
-    import pyarrow as pa
-
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
-
-
-def _texts(texts: Sequence[bytes], kind: Any) -> Any:
-    import pyarrow as pa
-
-    ends = np.cumsum([0, *map(len, texts)], dtype=np.int32)
-    return pa.Array.from_buffers(kind, len(texts), [None, pa.py_buffer(ends), pa.py_buffer(b"".join(texts))])
+    return line.getvalue().removesuffix("\r\n").encode(errors="backslashreplace").decode()
 
 
 _WRITERS = {".parquet": _write_parquet, ".csv": _write_csv, ".npz": _write_npz}

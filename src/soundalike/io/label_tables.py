@@ -1,172 +1,118 @@
-"""The layouts of label files: tables with a header (CSV, Raven), and lists without one (DCASE, Audacity)."""
+"""What the rows of a label file mean: a person's labels, or a program's detections."""
 
-import posixpath
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from soundalike.errors import require, unknown
-from soundalike.io.folders import AUDIO_SUFFIXES
-from soundalike.io.tables import Numbers, Row, at_line, find_columns, is_number, pick, plain, read_table
-from soundalike.regions import Label
-
-_USUAL = {
-    "file": "file filename filepath path slicefilename beginpath beginfile fname audiofile audiofilename audiopath "
-    "soundfile soundfiles recording audio clip",
-    "label": "label eventlabel scenelabel category class classname annotation species commonname scientificname "
-    "primarylabel speciescode manualid labels tag tags scene event sound calltype target classid",
-    "group": "group srcfile fsid identifier",
-    "fold": "fold",
-    "split": "split subset set",
-    "start": "start begintimes begintime starttime starttimes starts startsec startseconds onset onsets eventonset "
-    "begin tmin mint",
-    "end": "end endtimes endtime ends endsec endseconds offset offsets eventoffset stop tmax maxt",
-    "low": "low lowfreqhz lowfreq lowhz lowf fmin minf",
-    "high": "high highfreqhz highfreq highhz highf fmax maxf",
-}
-COLUMNS = {role: names.split() for role, names in _USUAL.items()}
-"""The usual names of each column, the likeliest first."""
+from soundalike.errors import require
+from soundalike.io.annotations import notes
+from soundalike.io.annotations.columns import VERDICTS
+from soundalike.io.annotations.layouts import BIRDNET, read_sheet
+from soundalike.io.tables import Numbers, at_line
+from soundalike.regions import Detection, Label
 
 TRAIN_SPLITS = frozenset(("train", "training", "dev", "development"))
 TEST_SPLITS = frozenset(("test", "testing", "eval", "evaluate", "evaluation"))
 VALIDATION_SPLITS = frozenset(("val", "valid", "validate", "validation"))
 SPLITS = TRAIN_SPLITS | TEST_SPLITS | VALIDATION_SPLITS
 
-_RAVEN = {"selection": ["selection"], "offset": ["fileoffsets", "fileoffset"]}
-_RAVEN_OWN = ("selection", "view", "channel", "begin", "end", "fileoffset", "delta")
-_NUMERIC = ("start", "end", "low", "high", "offset")
+_NUMERIC = ("start", "end", "duration", "file_offset", "low", "high")
+_PRESENCE = {
+    **dict.fromkeys(["", "yes", "y", "true", "1", "1.0", "present"], True),
+    **dict.fromkeys(["no", "n", "false", "0", "0.0", "absent"], False),
+    **VERDICTS,
+}
 
 
-def parse_labels(path: Path, named: Mapping[str, str] | None = None, *, names_only: bool = False) -> dict[int, Label]:
-    """The label on each line, with files as the table spells them: empty where it names none.
+class Entry(NamedTuple):
+    line: int
+    region: Label | Detection
+    """Its file is as the table spells it, or empty."""
+    is_unsure: bool = False
+    """The person could not tell whether the sound is there."""
+    is_exact: bool = False
+    """An export noted the spelling of its name, which must not be tidied."""
+    lacks_span: bool = False
+    """It is a detection in a whole recording, whose length the table does not give."""
 
-    `named` gives the name of a column for some of the roles in `COLUMNS`. A list of `names_only` needs no labels.
+
+def parse_entries(path: Path, named: Mapping[str, str] | None = None, recording: str | None = None) -> list[Entry]:
+    """All that a label file says. Rows that name no file are of `recording`, if that is given.
+
+    `named` gives the title of a column for some roles, as in {"label": "Species"}.
     """
-    named = named or {}
-    for role in named.keys() - COLUMNS.keys():
-        raise unknown("column role", role, COLUMNS)
-    names = COLUMNS | _RAVEN | {role: [plain(name)] for role, name in named.items()}
-
-    def is_header(cells: list[str]) -> bool:
-        roles = find_columns(cells, names).keys()
-        return roles >= {"start", "end"} or ("file" in roles and ("label" in roles or names_only))
-
-    def is_listed(cells: list[str]) -> bool:
-        return _list_columns(cells).keys() > (set() if names_only else {"file"}) or _is_span(cells, 0)
-
-    wanted = ", ".join(named.values()) or "file and label"
-    no_header = f"{path}: needs a header row with the columns {wanted}; --column ROLE=NAME gives other names"
-    rows = read_table(path, is_header) or read_table(
-        path, lambda cells: "file" in find_columns(cells, names) and any(cells[1:])
-    )
-    if rows:
-        records = _table_records(path, rows, names, named, names_only)
-    else:
-        rows = [] if named else read_table(path, is_listed)
-        require(rows, no_header)
-        # A header that we do not know must not pass for a title, or its columns would be taken in the wrong order.
-        width = len(rows[0].cells)
-        above = read_table(path, lambda cells: len(cells) == width and all(cells))[:1] if width > 2 else []
-        if above and above[0].line < rows[0].line:
-            require(any(map(is_number, above[0].cells)), no_header)
-            rows = above + rows  # it is no header but a faulty row, which the error should name
-        records = _list_records(path, rows)
-    number = Numbers(record[role] for record in records.values() for role in _NUMERIC if role in record)
-    labels = {}
-    for line, record in records.items():
+    sheet = read_sheet(path, named or {}, names_only=False)
+    file = recording or sheet.recording
+    if sheet.is_blank:
+        return [Entry(1, Label(file, "", present=False))]
+    number = Numbers(cell for _, record in sheet.records for role, cell in record.items() if role in _NUMERIC)
+    entries = []
+    for line, record in sheet.records:
         with at_line(path, line):
-            labels[line] = _label(record, number, names_only)
-    return labels
+            limits = _limits(record, number, sheet.scales)
+            entry = _entry(line, {"file": file, "source": sheet.source or path.name} | record, limits)
+        if entry:
+            entries.append(entry)
+    return entries
 
 
-def _label(record: dict[str, str], number: Numbers, names_only: bool) -> Label:
-    start, end, low, high, offset = (number(record[role]) if role in record else None for role in _NUMERIC)
-    if offset is not None and start is not None and end is not None:  # Raven's times run on from file to file
-        start, end = offset, round(offset + end - start, 9)
-    file, label = record.get("file", ""), record.get("label", "").replace("\u00a0", " ")
-    require(label or start is not None or names_only, f"{file} has no label")
-    low, high = (None if hz is None or hz < 0 else hz for hz in (low, high))  # Audacity writes -1 for no limit
-    split = record.get("split", "").casefold() or None
-    group, fold = (re.sub(r"^([0-9]+)[.,]0$", r"\1", record.get(role, "")) or None for role in ("group", "fold"))
-    return Label(file, label, group, fold, start=start, end=end, low=low, high=high, split=split)
+def _limits(record: Mapping[str, str], number: Numbers, scales: Mapping[str, float]) -> dict[str, float]:
+    """A row's start and end in seconds of its own recording, and its low and high in hertz, where it has them."""
+    values = {role: number(record[role]) for role in _NUMERIC if role in record}
+    for role, value in values.items():
+        if scales.get(role, 1) != 1:
+            require(":" not in record[role], f"{record[role]!r} is not in the unit that its column states")
+            values[role] = round(value * scales[role], 9)
+    if values.keys() >= {"start", "duration"}:
+        values["end"] = round(values["start"] + values["duration"], 9)
+    if values.keys() >= {"start", "end", "file_offset"}:  # Raven's times run on from file to file
+        runs_on = abs(values["start"] - values["file_offset"]) > 0.001
+        require("file" in record or not runs_on, "is of a later file, so it needs Raven's measurement Begin File")
+        if runs_on:
+            values["end"] = round(values["file_offset"] + values["end"] - values["start"], 9)
+            values["start"] = values["file_offset"]
+    span = {role: values[role] for role in ("start", "end") if role in values}
+    band = {role: values[role] for role in ("low", "high") if values.get(role, -1) >= 0}  # Audacity writes -1 for none
+    return notes.exact_limits(span | band, notes.decoded(record.get("notes", "")))
 
 
-def _table_records(
-    path: Path, rows: list[Row], names: dict[str, list[str]], named: Mapping[str, str], names_only: bool
-) -> dict[int, dict[str, str]]:
-    header, *body = rows
-    columns = find_columns(header.cells, names)
-    # Raven adds an Annotation column, which stays empty if the labels are in another.
-    filled = [name if any(any(row.cells[at : at + 1]) for row in body) else "" for at, name in enumerate(header.cells)]
-    columns |= find_columns(filled, {"label": names["label"]})
-    for role, name in named.items():
-        require(role in columns, f"{path}: has no column {name!r}, only {', '.join(filter(None, header.cells))}")
-    plain_names = [plain(cell) for cell in header.cells]
-    for role, at in columns.items():
-        require(plain_names.count(plain_names[at]) == 1, f"{path}: has two {role} columns, {header.cells[at]!r}")
-    if "slicefilename" in plain_names and "start" not in named:  # UrbanSound8K's times are in the source recording
-        columns = {role: at for role, at in columns.items() if role not in ("start", "end")}
-    is_raven = "selection" in columns and "start" in columns
-    if "label" not in columns and not names_only:
-        own = [at for at, name in enumerate(header.cells) if name and "(" not in name and at not in columns.values()]
-        own = [at for at in own if not plain_names[at].startswith(_RAVEN_OWN)]
-        require(len(own) <= 1, f"{path}: say which column holds the labels, with --column label=NAME")
-        columns |= {"label": own[0]} if own else {}
-    records, selections = {}, set()
-    for row in body:
-        record = pick(row, columns)
-        if not record or row.cells == header.cells:
-            continue
-        with at_line(path, row.line):
-            require(not any(row.cells[len(header.cells) :]), "has more cells than the header; quote a cell with commas")
-            require("file" in record or "file" not in columns, "names no file")
-        selection = tuple(record.get(role) for role in ("selection", "file", "start", "label"))
-        is_eventless = "start" in columns and not record.keys() & {"start", "end", "label"}
-        if not (is_raven and selection in selections) and (names_only or not is_eventless):
-            records[row.line] = record
-        selections.add(selection)  # Raven lists a selection once for each view
-    if is_raven and "offset" not in columns:
-        files = {record.get("file") for record in records.values()}
-        require(len(files) <= 1, f"{path}: covers several files, so it needs Raven's measurement File Offset (s)")
-    return records
+def _entry(line: int, record: dict[str, str], limits: dict[str, float]) -> Entry | None:
+    exact = notes.exact_texts(record, notes.decoded(record.get("notes", "")))
+    texts = _tidied(record) | exact
+    verdict = record.get("present", "")
+    require(verdict.casefold() in _PRESENCE, f"{verdict!r} does not say whether the sound is present; write yes or no")
+    present = _PRESENCE[verdict.casefold()]
+    if "score" in record:
+        detection = _detection(record | texts, limits)
+        return Entry(line, detection, lacks_span="start" not in limits) if present else None
+    is_stated = texts["label"] or "start" in limits or verdict or "label" in exact
+    require(is_stated, f"{texts['file']} has no label")
+    fields: dict[str, Any] = texts | limits
+    label = Label(**fields, present=bool(present))
+    return Entry(line, label, is_unsure=present is None, is_exact="label" in exact)
 
 
-def _list_records(path: Path, rows: list[Row]) -> dict[int, dict[str, str]]:
-    records: dict[int, dict[str, str]] = {}
-    has_events = any("start" in _list_columns(row.cells) for row in rows)
-    for row in rows:
-        if row.cells[0] == "\\" and records:  # Audacity gives the band on a line of its own
-            records[next(reversed(records))] |= pick(row, {"low": 1, "high": 2})
-            continue
-        columns = _list_columns(row.cells)
-        is_eventless = has_events and "start" not in columns and not any(row.cells[2:])
-        with at_line(path, row.line):
-            require(columns, "should begin with a recording's name, or with a start and an end in seconds")
-            require("start" in columns or is_eventless or not has_events, "needs a start and an end in seconds")
-        if not is_eventless:
-            records[row.line] = pick(row, columns)
-    return records
+def _detection(record: Mapping[str, str], limits: Mapping[str, float]) -> Detection:
+    require(("start" in limits) == ("end" in limits), "a time span needs both a start and an end")
+    score = Numbers([])(record["score"].rstrip("% "))
+    if record["score"].endswith("%"):
+        score /= 100
+    if "distance" in record:
+        score = 1 / (1 + abs(score))
+    start = limits.get("start", 0.0)
+    end = limits.get("end", 0.0)
+    if record["source"] == BIRDNET:
+        # Its formats round differently, and its band is the model's, not the sound's. They must all give one detection.
+        return Detection(record["file"], round(start, 3), round(end, 3), record["label"], round(score, 4), BIRDNET)
+    low = limits.get("low")
+    high = limits.get("high")
+    return Detection(record["file"], start, end, record["label"], score, record["source"], low=low, high=high)
 
 
-def _list_columns(cells: list[str]) -> dict[str, int]:
-    if _is_span(cells, 0):
-        return {"start": 0, "end": 1, "label": 2}
-    if posixpath.splitext(cells[0])[1].lower() not in AUDIO_SUFFIXES:
-        return {}
-    for at in (1, 2):  # a scene's name may stand before the times
-        if _is_span(cells, at) and any(cells[at + 2 :]):
-            return {"file": 0, "start": at, "end": at + 1, "label": at + 2}
-    # Whole numbers could be a class, a group or a fold. Decimals are times.
-    if _is_span(cells, 1) and _has_decimals(cells[1:3]):
-        return {"file": 0, "start": 1, "end": 2}
-    if _is_span(cells, 2) and _has_decimals(cells[2:4]):
-        return {"file": 0, "label": 1, "start": 2, "end": 3}
-    return {"file": 0, "label": 1, "group": 2} if any(cells[1:]) else {"file": 0}
-
-
-def _is_span(cells: list[str], at: int) -> bool:
-    return len(cells) > at + 1 and is_number(cells[at]) and is_number(cells[at + 1])
-
-
-def _has_decimals(cells: list[str]) -> bool:
-    return any(re.search("[.,:]", cell) for cell in cells)
+def _tidied(record: Mapping[str, str]) -> dict[str, Any]:
+    texts: dict[str, Any] = {"file": record["file"], "label": record.get("label", "").replace("\u00a0", " ")}
+    for role in ("group", "fold"):
+        texts[role] = re.sub(r"^([0-9]+)[.,]0$", r"\1", record.get(role, "")) or None
+    texts["split"] = record.get("split", "").casefold() or None
+    return texts

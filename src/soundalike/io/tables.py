@@ -22,47 +22,63 @@ _GROUPING = ".,' \u00a0\u202f"
 _NUMBER = re.compile(rf"[-+]?([0-9]+:){{0,2}}[0-9{_GROUPING}]*[0-9]\.?([eE][-+]?[0-9]+)?")
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}((\.[0-9]{3})+|(,[0-9]{3})+)")
 
+_CELL_WITH_QUOTE = re.compile(r'(?<=\t)(?:"(?P<inside>(?:[^"\t]|"")*)"(?=[\t\n]|\Z)| *"[^\t\n]*)')
+
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
 
 
+def read_text(path: Path, limit: int = SIZE_LIMIT) -> str:
+    """A file in UTF-8, UTF-16 or Windows-1252, with its lines ended one way."""
+    from charset_normalizer import from_bytes
+
+    try:
+        require(not path.is_dir(), f"{path}: is a folder, not a file")
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise SoundalikeError(f"{path}: {error.strerror}") from None
+    require(len(content) <= limit, f"{path}: is over {limit >> 20} MB; split it")
+    require(not content.startswith(b"PK\3\4"), f"{path}: is a workbook; save it as CSV UTF-8")
+    # With no chunk to judge by its looks, the first encoding that can decode every byte wins.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = from_bytes(content, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False).best()
+    require(text is not None, f"{path}: is not text; save it as UTF-8")
+    return re.sub("\r+\n?", "\n", str(text).lstrip("\ufeff").rstrip("\x1a"))
+
+
 def read_table(path: Path, begins: Callable[[list[str]], object]) -> list[Row]:
     """The rows with anything in them, from the first that `begins` accepts. Empty if it accepts none."""
-    text = _text(path)
+    return table_rows(path, read_text(path), begins)
+
+
+def table_rows(path: Path, text: str, begins: Callable[[list[str]], object]) -> list[Row]:
+    """`read_table`, of the `text` that was read from `path`."""
     starts = []
     for separator in "\t;,|":
         with suppress(csv.Error):
             head = islice(_rows(text, separator, strict=False), HEADER_SEARCH)
-            if row := next((row for row in head if begins(row.cells)), None):
+            row = next((row for row in head if begins(row.cells)), None)
+            if row:
                 starts.append((row.line, -len(row.cells), separator))
     if not starts:
         return []
     first, _, separator = min(starts)
+    if separator == "\t" and not re.search('^"', text, re.MULTILINE):
+        text = _CELL_WITH_QUOTE.sub(_quoted, text)
     try:
-        rows = list(_rows(text, separator, strict=True))
+        return [row for row in _rows(text, separator, strict=True) if row.line >= first]
     except csv.Error as error:
-        require(separator == "\t", f"{path}, {error}; is a quotation mark left open?")
-        # Raven and Audacity write quotation marks as they were typed.
-        rows = [Row(line, _cleaned(each.split("\t"))) for line, each in enumerate(text.split("\n"), 1) if each.strip()]
-    return [row for row in rows if row.line >= first]
+        raise SoundalikeError(f"{path}, {error}; is a quotation mark left open?") from None
 
 
-def _text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    try:
-        require(not path.is_dir(), f"{path}: is a folder, not a table")
-        with path.open("rb") as file:
-            content = file.read(SIZE_LIMIT + 1)
-    except OSError as error:
-        raise SoundalikeError(f"{path}: {error.strerror}") from None
-    require(len(content) <= SIZE_LIMIT, f"{path}: is over {SIZE_LIMIT >> 20} MB; split it")
-    require(not content.startswith(b"PK\3\4"), f"{path}: is a workbook; save it as CSV UTF-8")
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    require(text is not None, f"{path}: is not text; save it as CSV UTF-8")
-    return re.sub("\r+\n?", "\n", str(text).lstrip("\ufeff").rstrip("\x1a"))
+def _quoted(cell: re.Match[str]) -> str:
+    """Raven and Audacity write quotation marks as they were typed. A spreadsheet adds its own only where it must."""
+    if re.search('[",;\n]', cell["inside"] or ""):
+        return cell[0]
+    return '"' + cell[0].replace('"', '""') + '"'
 
 
 def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
@@ -71,17 +87,20 @@ def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
-        for cells in reader:
-            if any(cells := _cleaned(cells)) and not (cells[0].startswith("# ") and not any(cells[1:])):
+        for written in reader:
+            cells = [_cleaned(cell) for cell in written]
+            is_comment = bool(cells) and cells[0].startswith("# ") and not any(cells[1:])
+            if any(cells) and not is_comment:
                 yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"line {line}: {error}") from None
 
 
-def _cleaned(cells: list[str]) -> list[str]:
-    stripped = (cell.strip().strip("\0") for cell in cells)
-    return [cell[1:] if cell[:1] == "'" and cell.lstrip("'").startswith(FORMULA_SIGNS) else cell for cell in stripped]
+def _cleaned(cell: str) -> str:
+    cell = cell.strip().strip("\0")
+    is_guarded_formula = cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_SIGNS)
+    return cell[1:] if is_guarded_formula else cell
 
 
 def plain(name: str) -> str:
@@ -92,8 +111,12 @@ def plain(name: str) -> str:
 def find_columns(header: Sequence[str], names: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """For each role, the position of the first of its `plain` names that the header has."""
     have = [plain(cell) for cell in header]
-    found = {role: [have.index(name) for name in choices if name in have] for role, choices in names.items()}
-    return {role: positions[0] for role, positions in found.items() if positions}
+    found = {}
+    for role, choices in names.items():
+        positions = [have.index(name) for name in choices if name in have]
+        if positions:
+            found[role] = positions[0]
+    return found
 
 
 def pick(row: Row, columns: Mapping[str, int]) -> dict[str, str]:
@@ -112,6 +135,11 @@ def at_line(path: Path, line: int) -> Iterator[None]:
 
 def is_number(cell: str) -> bool:
     return len(cell) < 64 and bool(_NUMBER.fullmatch(cell))
+
+
+def has_decimals(cells: Iterable[str]) -> bool:
+    """Whether any of some numbers is written with a fraction, or as a time."""
+    return any(re.search("[.,:]", cell) for cell in cells)
 
 
 class Numbers:

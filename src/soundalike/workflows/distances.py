@@ -41,8 +41,12 @@ class Distances:
 
     def to_csv(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         names = [spreadsheet_path(file) for file in self.files]
-        rows = ([name, *map("{:.7g}".format, row.tolist())] for name, row in zip(names, self.rows(), strict=True))
+        rows = ([name, *_formatted(row)] for name, row in zip(names, self.rows(), strict=True))
         write_csv(path, chain([["file", *names]], rows), overwrite=overwrite)
+
+
+def _formatted(row: Array) -> list[str]:
+    return [f"{distance:.7g}" for distance in row.tolist()]
 
 
 def distances(

@@ -15,18 +15,21 @@ from soundalike.wording import counted
 @options.methods
 @click.option("--seeds", type=int, default=1, metavar="N", help="Average each random method over N seeds.")
 @options.report
+@options.overwrite
 @options.channel
 @options.jobs
 @options.device
 @options.index_path
 @options.as_json
-def evaluate(folder: Path, report: Path | None, index_path: Path | None, as_json: bool, **choices: Any) -> None:
+def evaluate(
+    folder: Path, report: Path | None, overwrite: bool, index_path: Path | None, as_json: bool, **choices: Any
+) -> None:
     """Score methods by how often they retrieve the same label."""
-    from soundalike.io.output import check_destination
+    from soundalike.io.output import check_destination, replacing
     from soundalike.workflows.evaluate import evaluate
 
     if report:
-        check_destination(report)
+        check_destination(report, overwrite=overwrite)
     with progress_bar("Analysing") as progress:
         evaluation = evaluate(folder, index=index_path, progress=progress, **choices)
     output.report_problems(evaluation.corpus.problems)
@@ -41,5 +44,6 @@ def evaluate(folder: Path, report: Path | None, index_path: Path | None, as_json
         click.echo("\nPrecision at 5 / MAP by class:")
         output.print_table(evaluation.class_table())
     if report:
-        evaluation.write_report(report)
+        with replacing(report, overwrite=overwrite) as scratch:
+            evaluation.write_report(scratch)
         output.notice(f"Wrote {report}.")

@@ -14,20 +14,21 @@ from soundalike.cli.progress import progress_bar
     "--trials", type=int, default=3, show_default=True, metavar="N", help="Random starts; the paper used 100."
 )
 @options.report
+@options.overwrite
 @options.jobs
 @options.device
 @options.as_json
-def experiment(folder: Path, report: Path | None, as_json: bool, **choices: Any) -> None:
+def experiment(folder: Path, report: Path | None, overwrite: bool, as_json: bool, **choices: Any) -> None:
     """Rerun the sparse NMF experiment of Cauchi et al. (2013).
 
     Prints the paper's Table 1 for a labelled folder. --report adds its Figures 2 and 3, and --json
     gives every point of the grid.
     """
-    from soundalike.io.output import check_destination
+    from soundalike.io.output import check_destination, replacing
     from soundalike.workflows.experiment import run_experiment
 
     if report:
-        check_destination(report)
+        check_destination(report, overwrite=overwrite)
     with progress_bar("Trials") as progress:
         result = run_experiment(folder, progress=progress, **choices)
     output.report_problems(result.corpus.problems)
@@ -41,5 +42,6 @@ def experiment(folder: Path, report: Path | None, as_json: bool, **choices: Any)
     if report:
         from soundalike.workflows.experiment_report import write_report
 
-        write_report(result, report)
+        with replacing(report, overwrite=overwrite) as scratch:
+            write_report(result, scratch)
         output.notice(f"Wrote {report}.")

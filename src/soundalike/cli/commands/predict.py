@@ -14,6 +14,7 @@ from soundalike.cli.progress import progress_bar
 @click.option("--smooth/--no-smooth", default=True, help="Weigh each segment with its neighbours.  [default: smooth]")
 @click.option("--timeline", is_flag=True, help="Print each run of segments with one label as one stretch.")
 @options.export("the timeline")
+@options.overwrite
 @options.channel
 @options.jobs
 @options.as_json
@@ -23,16 +24,16 @@ def predict(
     timeline: bool,
     destination: Path | None,
     format: str | None,
+    overwrite: bool,
     as_json: bool,
     **choices: Any,
 ) -> None:
     """Label files or folders with a model that `train` saved."""
-    from soundalike.io.exports import export_format
-    from soundalike.io.output import check_destination
     from soundalike.recognition.predict import predict
+    from soundalike.recognition.predictions import check_export
 
-    if destination and export_format(destination, format) in ("csv", "raven"):
-        check_destination(destination)
+    if destination:
+        check_export(inputs, destination, format, overwrite=overwrite)
     with progress_bar("Predicting") as progress:
         found = predict(model, inputs, progress=progress, **choices)
     output.report_problems(found.problems)
@@ -44,4 +45,4 @@ def predict(
     else:
         output.notice("Found no events.")
     if destination:
-        output.report_written(found.export(destination, format), destination)
+        output.report_written(found.export(destination, format, overwrite=overwrite), destination)

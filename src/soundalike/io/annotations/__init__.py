@@ -1,0 +1,1 @@
+"""The formats of label files. `io.labels` reads them and `io.exports` writes them."""
