@@ -33,7 +33,8 @@ def weighted_pool(
     def pooled(joined: Block) -> Array:
         weight = joined[:, -1] if joined[:, -1].max() > 0 else np.ones(len(joined), np.float32)
         counted = weight > 0
-        return compute(joined[counted, :-1], weight[counted] / weight[counted].sum())
+        shares = weight[counted] / weight[counted].sum()
+        return compute(joined[counted, :-1], shares)
 
     return _with_weights(values, weights).pool(pooled, seconds=seconds, **axis)
 

@@ -139,7 +139,9 @@ def _query_heard_at(space: EventSpace, query: Array, hit: Array) -> float | None
 
 
 def _where(component: Component) -> str:
-    digits = 1 if component.spans[0][1] - component.spans[0][0] > 0.2 else 2
+    first_start, first_end = component.spans[0]
+    digits = 1 if first_end - first_start > 0.2 else 2
     spans = ", ".join(f"{start:.{digits}f}-{end:.{digits}f}" for start, end in component.spans[:3])
     more = f" and {len(component.spans) - 3} more" if len(component.spans) > 3 else ""
-    return f"at {spans} s{more} ({round(component.low, -1):,.0f}-{round(component.high, -1):,.0f} Hz)"
+    band = "-".join(f"{round(hz, -1):,.0f}" for hz in component.band)
+    return f"at {spans} s{more} ({band} Hz)"

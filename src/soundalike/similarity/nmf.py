@@ -60,4 +60,5 @@ class AtomSpace(Space):
 def _directed(sources: Array, targets: Array) -> Array:
     """Eq. 8, as a mean over live atoms so that short clips with few of them stay comparable."""
     live = sources[..., 0]
-    return nearest_member(sources[..., 1:], live / live.sum(axis=1, keepdims=True).clip(1), targets[..., 1:])
+    shares = live / live.sum(axis=1, keepdims=True).clip(1)
+    return nearest_member(sources[..., 1:], shares, targets[..., 1:])

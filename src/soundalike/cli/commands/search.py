@@ -89,9 +89,14 @@ def search(
         _print_counts(count_hits(hits))
     elif hits:
         output.print_hits(hits)
-        for rank, (hit, reason) in enumerate(zip(hits, reasons, strict=False), 1):
-            click.secho(f"\n{rank}. {output.printable(hit.file)}, {hit.start:.1f}-{hit.end:.1f} s", bold=True)
-            click.echo(textwrap.indent(f"{reason['text']}\nSee {output.printable(reason['files'][0])}", "   "))
+        _print_reasons(hits, reasons)
+
+
+def _print_reasons(hits: list["Hit"], reasons: list[dict[str, Any]]) -> None:
+    for rank, (hit, reason) in enumerate(zip(hits, reasons, strict=False), 1):
+        picture = output.printable(reason["files"][0])
+        click.secho(f"\n{rank}. {output.printable(hit.file)}, {hit.start:.1f}-{hit.end:.1f} s", bold=True)
+        click.echo(textwrap.indent(f"{reason['text']}\nSee {picture}", "   "))
 
 
 def _report_gaps(untimed: list[str], changed: list[str]) -> None:
