@@ -125,7 +125,7 @@ class Scatter:
 
 def quantiles(rows: Array, fractions: ArrayLike) -> Array:
     """As `np.quantile` down each column, shaped (fractions, columns)."""
-    # NumPy's takes twelve times as long on a segment's frames, and signatures ask for many.
+    # NumPy's takes five times as long, which would push a cold search of some thousand segments past 0.4 s.
     ordered = np.array(rows.T, order="C")
     ordered.sort()
     below, part = np.divmod(np.asarray(fractions, dtype=np.float64) * (len(rows) - 1), 1)

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import coo_array
 from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
@@ -39,9 +40,10 @@ class SphericalKMeans(Learner):
         costs: list[float] = []
         for _ in range(self.iterations):
             cosines = rows @ atoms.T
-            costs.append(1 - cosines.max(axis=1).mean(dtype=np.float64))
-            sums = np.zeros_like(atoms)
-            np.add.at(sums, cosines.argmax(axis=1), rows)
+            pairs = np.arange(len(rows)), cosines.argmax(axis=1)
+            costs.append(1 - cosines[pairs].mean(dtype=np.float64))
+            membership = coo_array((np.ones(len(rows), rows.dtype), pairs), shape=cosines.shape)
+            sums = membership.T @ rows
             lengths = np.linalg.norm(sums, axis=1, keepdims=True)
             np.divide(sums, lengths, out=atoms, where=lengths > 0)
             if len(costs) > 1 and costs[-1] >= costs[-2]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.distance import pdist, squareform
 from sklearn.base import ClassifierMixin
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from soundalike.arrays import Array
@@ -49,7 +50,8 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
         # Each kernel is in SciPy's condensed form: what lies above its diagonal of ones.
         kernels = np.empty((count, math.comb(len(numbers), 2)), np.float32)
         for group in range(count):
-            kernels[group] = _gaussian(pdist(self._of_group(self.rows_, group), "sqeuclidean"))
+            squared = pdist(self._of_group(self.rows_, group), "sqeuclidean")
+            kernels[group] = np.exp(np.maximum(-squared / 2, -40))  # subnormal numbers would slow later products
         weights = np.full(count, count ** (-1 / self.norm))
         costs = []
         for _ in range(self.iterations):
@@ -92,14 +94,9 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
         rows = standardised(self._rows(X).astype(np.float64), self.mean_, self.spread_)
         summed = np.zeros((len(rows), len(self.rows_)))
         for group in np.flatnonzero(self.group_weights_).tolist():
-            squared = cdist(self._of_group(rows, group), self._of_group(self.rows_, group), "sqeuclidean")
-            summed += self.group_weights_[group] * _gaussian(squared)
+            kernel = rbf_kernel(self._of_group(rows, group), self._of_group(self.rows_, group), gamma=0.5)
+            summed += self.group_weights_[group] * kernel
         return summed
-
-
-def _gaussian(squared_distances: Array) -> Array:
-    # The floor keeps subnormal numbers, which are slow, out of later products.
-    return np.asarray(np.exp(np.maximum(-squared_distances / 2, -40)))
 
 
 def _dual_products(svm: Any, count: int) -> Array:

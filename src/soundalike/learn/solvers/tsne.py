@@ -1,7 +1,7 @@
 """Exact t-SNE (van der Maaten and Hinton 2008): places in a plane that keep neighbours together.
 
-scikit-learn's would add over a second to the wait for the explorer's map. The settings were chosen on the esc10 and
-ambiences sets (docs/clusters.md).
+scikit-learn's takes over twice as long to draw as good a map. With its import, the explorer would wait over a second
+for scikit-learn. The settings were chosen on the esc10 and ambiences sets (docs/clusters.md).
 """
 
 import numpy as np
