@@ -41,7 +41,8 @@ def feature_rows():
 
 
 def learner_rows():
-    compress, few = FunctionTransformer(np.sqrt), {"max_frames": 8000}
+    compress = FunctionTransformer(np.sqrt)
+    few = {"max_frames": 8000}
     for family, frames, learners in [
         (
             "factorisation",
@@ -138,8 +139,11 @@ if __name__ == "__main__":
     with (dataset("esc10") / "labels.csv").open() as table, scratch() as folder:
         clips = list(csv.DictReader(table))
         files = tuple(folder / f"{i}.wav" for i in range(len(clips)))
-        list(in_processes(decode, zip((dataset("esc10") / clip["file"] for clip in clips), files, strict=True)))
-        work = partial(measure, files, [clip["label"] for clip in clips], [int(clip["fold"]) for clip in clips])
+        originals = [dataset("esc10") / clip["file"] for clip in clips]
+        list(in_processes(decode, zip(originals, files, strict=True)))
+        labels = [clip["label"] for clip in clips]
+        folds = [int(clip["fold"]) for clip in clips]
+        work = partial(measure, files, labels, folds)
         lines = {}
         for row, line in in_processes(work, rows):
             lines[row[:2]] = line

@@ -41,7 +41,8 @@ def iteration_rate(count, bins=513, rank=50, iterations=15):
 
     with threadpool_limits(1):
         product_time, nmf_time = best_times(lambda: square @ square, iterate, repeats=len(starts))
-    peak, rate = 2 * len(square) ** 3 / product_time, iterations * 8 * count * bins * rank / nmf_time
+    peak = 2 * len(square) ** 3 / product_time
+    rate = iterations * 8 * count * bins * rank / nmf_time
     measured = f"{rate / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s: {rate / peak:.0%}"
     row(f"NMF iteration, {count} frames", measured, "75%", rate / peak >= 0.75)
 

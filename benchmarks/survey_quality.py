@@ -13,12 +13,12 @@ for name in ("esc10", "ambiences"):
     with scratch_copy(name) as folder, sa.Index(folder) as index:
         index.update("scene")
         survey = Survey(index)
-        labels, vectors = group(index, survey, "label").values, survey.collection.signatures[:, 0]
+        labels = group(index, survey, "label").values
+        vectors = survey.collection.signatures[:, 0]
     count = survey.membership.max()
-    clusterings = survey.membership, KMeans(count, n_init=10, random_state=0).fit_predict(vectors)
-    ours, theirs = (adjusted_mutual_info_score(labels, each) for each in clusterings)
+    ours = adjusted_mutual_info_score(labels, survey.membership)
+    theirs = adjusted_mutual_info_score(labels, KMeans(count, n_init=10, random_state=0).fit_predict(vectors))
     row(f"{name}: adjusted mutual information of {count} clusters", f"{ours:.2f}; k-means {theirs:.2f}")
-    ours, theirs = (
-        trustworthiness(vectors, each) for each in (survey.places, TSNE(random_state=0).fit_transform(vectors))
-    )
+    ours = trustworthiness(vectors, survey.places)
+    theirs = trustworthiness(vectors, TSNE(random_state=0).fit_transform(vectors))
     row(f"{name}: trustworthiness of the map", f"{ours:.3f}; scikit-learn's t-SNE {theirs:.3f}")

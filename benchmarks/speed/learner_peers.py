@@ -1,6 +1,6 @@
 """For learners that no library has whole: the same steps, as one would script them with the nearest library.
 
-Each imports only what it uses, so that it can be timed in a new process.
+Each imports only what it uses, so that a missing peer costs only its own row.
 """
 
 import numpy as np
@@ -20,7 +20,8 @@ def activations(frames, atoms, **options):
 
 
 def standardiser(frames):
-    mean, spread = frames.mean(axis=0), frames.std(axis=0)
+    mean = frames.mean(axis=0)
+    spread = frames.std(axis=0)
     return lambda rows: (rows - mean) / spread
 
 
@@ -96,56 +97,6 @@ class SIPLCA:
         return model
 
 
-class KMeansAndCounts:
-    def fit(self, clips):
-        from sklearn.cluster import KMeans
-
-        self.scaled = standardiser(frames := np.concatenate(clips))
-        self.means = KMeans(128, max_iter=50, random_state=0).fit(self.scaled(frames))
-
-    def transform(self, clips):
-        return [np.bincount(self.means.predict(self.scaled(clip)), minlength=128) / len(clip) for clip in clips]
-
-
-class GaussianMixture:
-    """scikit-learn's mixture of standardised frames, and each clip's statistics under it."""
-
-    def fit(self, clips):
-        from sklearn.mixture import GaussianMixture
-
-        self.scaled = standardiser(frames := np.concatenate(clips, dtype=float))
-        self.mixture = GaussianMixture(16, covariance_type="diag", reg_covar=0.01, tol=0.01, random_state=0)
-        self.mixture.fit(self.scaled(frames))
-
-    def transform(self, clips):
-        return [self.statistics(clip) for clip in clips]
-
-    def statistics(self, clip):
-        shares = self.mixture.predict_proba(frames := self.scaled(clip))
-        counts = shares.sum(axis=0)
-        return counts, (shares.T @ frames - counts[:, None] * self.mixture.means_) / self.mixture.covariances_**0.5
-
-
-class GaussianMixtureAndFactors(GaussianMixture):
-    """The same, and ten rounds of the textbook's i-vector training in NumPy."""
-
-    def fit(self, clips):
-        super().fit(clips)
-        counts, sums = map(np.array, zip(*super().transform(clips), strict=True))
-        self.matrix = 0.1 * np.random.default_rng(0).standard_normal((*sums.shape[1:], 32))
-        for _ in range(10):
-            means, covariances = self.posterior(counts, sums)
-            squares = np.tensordot(counts, covariances + means[:, :, None] * means[:, None], (0, 0))
-            self.matrix = np.linalg.solve(squares, np.tensordot(sums, means, (0, 0)).mT).mT
-
-    def transform(self, clips):
-        return [self.posterior(counts[None], sums[None])[0] for counts, sums in super().transform(clips)]
-
-    def posterior(self, counts, sums):
-        covariances = np.linalg.inv(np.eye(32) + np.tensordot(counts, self.matrix.mT @ self.matrix, 1))
-        return np.vecdot(covariances, np.tensordot(sums, self.matrix, 2)[:, None]), covariances
-
-
 class MLPRegressor:
     """It rebuilds its input, to which it adds no noise."""
 
@@ -159,42 +110,6 @@ class MLPRegressor:
         from scipy.special import expit
 
         return expit(rows @ self.network.coefs_[0] + self.network.intercepts_[0])
-
-
-class PyTorchLoop:
-    """The default `SupervisedNetwork`, for clips of one length."""
-
-    def __init__(self, epochs):
-        self.epochs = epochs
-
-    def fit(self, clips, labels):
-        import torch
-
-        nn, frames = torch.nn, torch.from_numpy(np.array(clips))
-        self.mean, self.spread = frames.mean(dim=(0, 1)), frames.std(dim=(0, 1))
-        truth = torch.from_numpy(np.unique(labels, return_inverse=True)[1])
-        layers = [nn.Conv1d(width, 64, 3, padding="same", dilation=2**i) for i, width in enumerate([40, 64, 64])]
-        self.body = nn.Sequential(*(part for layer in layers for part in (layer, nn.ReLU())))
-        self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(128, 32), nn.Tanh(), nn.Linear(32, 10))
-        optimiser = torch.optim.AdamW([*self.body.parameters(), *self.head.parameters()], 0.003, fused=True)
-        for _ in range(self.epochs):
-            for batch in torch.randperm(len(clips)).split(32):
-                start = np.random.default_rng().integers(frames.shape[1] - 128)
-                optimiser.zero_grad()
-                scores = self._scores(torch, frames[batch, start : start + 128])
-                nn.functional.cross_entropy(scores, truth[batch]).backward()
-                optimiser.step()
-        self.head.eval()
-
-    def transform(self, clips):
-        import torch
-
-        with torch.inference_mode():
-            return self._scores(torch, torch.from_numpy(np.array(clips))).numpy()
-
-    def _scores(self, torch, frames):
-        values = self.body(((frames - self.mean) / self.spread).mT)
-        return self.head(torch.cat([values.mean(dim=2), values.amax(dim=2)], dim=1))
 
 
 def separability(_, rows, labels):
@@ -235,8 +150,10 @@ class KernelRidge:
         from sklearn.metrics.pairwise import rbf_kernel
         from sklearn.model_selection import KFold, cross_val_predict
 
-        gram, targets = rbf_kernel(rows), 1.0 * (labels[:, None] == np.unique(labels))
-        ridges, folds = [KernelRidge(ridge, kernel="precomputed") for ridge in (0.03, 1)], KFold(5, shuffle=True)
+        gram = rbf_kernel(rows)
+        targets = 1.0 * (labels[:, None] == np.unique(labels))
+        ridges = [KernelRidge(ridge, kernel="precomputed") for ridge in (0.03, 1)]
+        folds = KFold(5, shuffle=True)
         held = np.column_stack([cross_val_predict(ridge, gram, targets, cv=folds).ravel() for ridge in ridges])
         scales = LogisticRegression().fit(held, targets.ravel()).coef_[0]
         self.rows = rows
