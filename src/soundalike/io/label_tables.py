@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from soundalike.errors import require
+from soundalike.errors import SoundalikeError, require
 from soundalike.io.annotations import notes
 from soundalike.io.annotations.columns import VERDICTS
 from soundalike.io.annotations.layouts import BIRDNET, read_sheet
@@ -18,6 +18,8 @@ VALIDATION_SPLITS = frozenset(("val", "valid", "validate", "validation"))
 SPLITS = TRAIN_SPLITS | TEST_SPLITS | VALIDATION_SPLITS
 
 _NUMERIC = ("start", "end", "duration", "file_offset", "low", "high")
+_DOUBTFUL_HZ = 100
+"""Below this, a frequency such as 4,000 is likelier to have a thousands mark than three decimals."""
 _PRESENCE = {
     **dict.fromkeys(["", "yes", "y", "true", "1", "1.0", "present"], True),
     **dict.fromkeys(["no", "n", "false", "0", "0.0", "absent"], False),
@@ -61,10 +63,15 @@ def _limits(record: Mapping[str, str], number: Numbers, scales: Mapping[str, flo
     """A row's start and end in seconds of its own recording, and its low and high in hertz, where it has them."""
     values = {role: number(record[role]) for role in _NUMERIC if role in record}
     for role, value in values.items():
-        if scales.get(role, 1) != 1:
+        scale = scales.get(role, 1)
+        is_too_small = scale < 1 or (role in ("low", "high") and value * scale < _DOUBTFUL_HZ)
+        if is_too_small and number.is_in_doubt(record[role]):
+            raise SoundalikeError(f"{record[role]!r} may have thousands or decimals; write it with no thousands mark")
+        if scale != 1:
             require(":" not in record[role], f"{record[role]!r} is not in the unit that its column states")
-            values[role] = round(value * scales[role], 9)
-    if values.keys() >= {"start", "duration"}:
+            values[role] = round(value * scale, 9)
+    if "duration" in values:
+        require("start" in values, "has a duration but no start")
         values["end"] = round(values["start"] + values["duration"], 9)
     if values.keys() >= {"start", "end", "file_offset"}:  # Raven's times run on from file to file
         runs_on = abs(values["start"] - values["file_offset"]) > 0.001

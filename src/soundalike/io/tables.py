@@ -22,7 +22,9 @@ _GROUPING = ".,' \u00a0\u202f"
 _NUMBER = re.compile(rf"[-+]?([0-9]+:){{0,2}}[0-9{_GROUPING}]*[0-9]\.?([eE][-+]?[0-9]+)?")
 _MAY_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}((\.[0-9]{3})+|(,[0-9]{3})+)")
 
-_CELL_WITH_QUOTE = re.compile(r'(?<=\t)(?:"(?P<inside>(?:[^"\t]|"")*)"(?=[\t\n]|\Z)| *"[^\t\n]*)')
+_QUOTED_CELL = r'"(?P<inside>(?:[^"\t]|"")*|(?:[^"\n]|"")*)"(?=[\t\n]|\Z)'
+"""One with both tabs and line breaks inside would more likely be several rows."""
+_CELL_WITH_QUOTE = re.compile(rf'(?<=\t)(?:{_QUOTED_CELL}| *"[^\t\n]*)')
 
 
 class Row(NamedTuple):
@@ -76,7 +78,7 @@ def table_rows(path: Path, text: str, begins: Callable[[list[str]], object]) -> 
 
 def _quoted(cell: re.Match[str]) -> str:
     """Raven and Audacity write quotation marks as they were typed. A spreadsheet adds its own only where it must."""
-    if re.search('[",;\n]', cell["inside"] or ""):
+    if re.search('[",;\t\n]', cell["inside"] or ""):
         return cell[0]
     return '"' + cell[0].replace('"', '""') + '"'
 
@@ -147,6 +149,10 @@ class Numbers:
 
     def __init__(self, cells: Iterable[str]) -> None:
         self._decimal = {_last_mark(cell) for cell in cells if not _MAY_BE_THOUSANDS.fullmatch(cell)} - {""}
+
+    def is_in_doubt(self, cell: str) -> bool:
+        """Whether nothing in the table tells if the mark in a number such as 1,234 is for thousands."""
+        return not self._decimal and bool(_MAY_BE_THOUSANDS.fullmatch(cell)) and cell.count(_last_mark(cell)) == 1
 
     def __call__(self, cell: str) -> float:
         """A number, or the seconds in a time such as 1:02:03.5."""

@@ -162,8 +162,10 @@ class Columns:
         if not candidates:
             return None
         best = min(candidates, key=lambda column: column.rank_as(role) or 0)
-        is_exclusive = role in ("start", "end") or (role in ("low", "high") and "infile" not in self.names)
-        rivals = [column for column in candidates if is_exclusive or column.name == best.name]
+        rivals = [column for column in candidates if column.name == best.name]
+        if role in ("start", "end") and any(column.is_numeric for column in candidates):
+            rivals = [column for column in candidates if column.is_numeric]
+            best = rivals[0]
         if any(column.cells != best.cells for column in rivals):
             raise _ambiguous(role, rivals)
         return best
@@ -173,7 +175,8 @@ class Columns:
         if "offset" in roles:  # DCASE's follows an onset, and Kaleidoscope's comes before a duration
             role = "start" if "start" not in roles and roles.keys() & {"duration", "end"} else "end"
             offset = roles.pop("offset")
-            if role not in named and named.get("start") != "":
+            is_needless = role == "end" and "duration" in roles and "onset" not in roles["start"].name
+            if role not in named and not is_needless:
                 roles.setdefault(role, offset)
         unused = set()
         if "end" in roles or "start" not in roles:
@@ -244,7 +247,7 @@ class Columns:
         leftovers = self._leftovers()
         if empty:
             leftovers = [column for column in leftovers if not column.is_numeric]
-        elif not leftovers and "present" in self.by_role:
+        elif not leftovers and "present" in self.by_role and "start" not in self.by_role:
             leftovers = [self.by_role.pop("present")]
         if len(leftovers) + bool(empty) > 1:
             if "start" not in self.by_role:
@@ -292,7 +295,9 @@ def _column(position: int, title: str, body: Sequence[Row]) -> Column:
 
 
 def _holds_verdicts(column: Column) -> bool:
-    return bool(column.filled) and all(cell.casefold() in VERDICTS for cell in column.filled)
+    """Whether most of its cells are verdicts. The rest are slips, which must not turn POS into a class."""
+    count = sum(cell.casefold() in VERDICTS for cell in column.filled)
+    return count > 0 and 2 * count >= len(column.filled)
 
 
 def _distinct(peers: list[Column]) -> list[Column]:

@@ -106,7 +106,7 @@ def _records(row: Row, columns: Columns, source: str, names_only: bool) -> list[
     if not record:
         return []
     require("file" in record or "file" not in columns.by_role, "names no file")
-    if "infile" in columns.names:
+    if "infile" in columns.names and "file" in record:
         folders = pick(row, {name: columns.names[name] for name in ("indir", "folder") if name in columns.names})
         record["file"] = "/".join([*folders.values(), record["file"]])
     if names_only:
@@ -128,7 +128,7 @@ def _says_nothing(record: Mapping[str, str], columns: Columns) -> bool:
         return False
     if "distance" in columns.names and re.fullmatch("hit [0-9]+", name):  # as the first release named its hits
         return True
-    if "score" in record and name.casefold() in ("nocall", "noid"):
+    if name.casefold() in ("nocall", "noid") and ("score" in record or _writer(columns)):
         return True
     label_column = columns.by_role.get("label")
     is_unscored_guess = label_column and label_column.name in ("autoid", "top1match") and "score" not in record
@@ -158,7 +158,11 @@ def _listed_rows(path: Path, text: str, named: Mapping[str, str], names_only: bo
     require(rows, f"{no_header}; {advice}")
     # A header that we do not know must not pass for a title, or its columns would be taken in the wrong order.
     width = len(rows[0].cells)
-    above = table_rows(path, text, lambda cells: len(cells) == width and all(cells))[:1] if width > 2 else []
+
+    def is_as_wide(cells: list[str]) -> bool:
+        return len(cells) == width and (all(cells) or any(is_number(cell) for cell in cells))
+
+    above = table_rows(path, text, is_as_wide)[:1] if width > 2 else []
     if above and above[0].line < rows[0].line:
         titles = above[0].cells
         require(any(is_number(title) for title in titles), f"{no_header}, not {', '.join(titles)}; {advice}")

@@ -22,7 +22,7 @@ NOTHING_FOUND = "[nothing found]"
 
 HIT_TITLE = re.compile(r"hit [0-9]+ \(distance [^)]*\)")
 
-_CHANGED_BY_READING = re.compile(r"""^['"\[#]|"$|^$|^[0-9]+[.,]0$|^hit [0-9]+|\\""")
+_CHANGED_BY_READING = re.compile(r"""^['\[#]|"|^$|^[0-9]+[.,]0$|^hit [0-9]+|\\""")
 
 
 def encoded(notes: Mapping[str, object]) -> str:

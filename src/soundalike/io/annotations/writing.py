@@ -104,8 +104,10 @@ def raven_rows(items: Sequence[Item], recordings: Mapping[str, Audio]) -> list[l
     for item in sorted(items, key=lambda item: place(item.region)):
         audio = recordings[item.region.file]
         box, noted = _raven_box(item.region, audio, begins[item.region.file])
-        texts = [item.name, *(item.facts.get(title) for title in titles), notes.encoded(item.spellings | noted)]
-        rows.append([str(len(rows)), "Spectrogram 1", str(audio.clip.channel or 1), *box, *map(_cell, texts)])
+        # A quotation mark in a further cell could seem to close one that the name opens.
+        facts = [_cell(item.facts.get(title)).replace('"', "'") for title in titles]
+        view = [str(len(rows)), "Spectrogram 1", str(audio.clip.channel or 1)]
+        rows.append([*view, *box, _cell(item.name), *facts, notes.encoded(item.spellings | noted)])
     return rows
 
 
