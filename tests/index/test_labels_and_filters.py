@@ -142,7 +142,7 @@ def survey(tmp_path_factory):
 @pytest.mark.parametrize(
     ("where", "times"),
     [
-        (Filter(folder="south/"), ["04-01 05:00:00+0000", "04-01 05:00:02+0000"]),
+        (Filter(folder="south/"), ["04-01 05:00:00", "04-01 05:00:02"]),
         (Filter(site="ridge", date="2019-03-30"), ["03-30 23:59:58+0100"]),
         (Filter(date="2019-03-31..", hours="23-2"), ["03-31 00:00:00+0100", "03-31 01:59:58+0100"]),
         (Filter(hours="3"), ["03-31 03:00:00+0200"]),

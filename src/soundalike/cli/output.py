@@ -14,6 +14,7 @@ from soundalike.wording import counted
 
 if TYPE_CHECKING:
     from soundalike.index import Hit
+    from soundalike.regions import Label
 
 
 def print_json(objects: Iterable[Any]) -> None:
@@ -64,6 +65,14 @@ def notice(text: str) -> None:
 def report_problems(problems: Mapping[str, str | None]) -> None:
     for file, problem in problems.items():
         notice(f"{file}: {problem}")
+
+
+def report_displaced(labels: Sequence["Label"]) -> None:
+    if labels:
+        notice(
+            f"Set aside: {counted(len(labels), 'label')} of recordings, such as {labels[0].file}, whose names now "
+            "belong to other audio. They come back with their recordings, under any name."
+        )
 
 
 def printable(text: str) -> str:

@@ -18,6 +18,7 @@ from soundalike.index.recordings import Header, Recording
 from soundalike.index.store.annotations import Annotations
 from soundalike.index.store.writer import Writer
 from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
+from soundalike.io.folders import obstacle
 from soundalike.io.stamps import Stamp, digest
 from soundalike.parallel import Progress, StoppedError, check_stop
 
@@ -97,7 +98,9 @@ class Updater:
         known = self.store.files()
         self._stamps = {file: Stamp.of(self.folder / file) for file in files}
         self._digests = {file: each.digest for file, each in known.items() if self._stamps.get(file) == each.stamp}
-        gone = [file for file, each in known.items() if each.is_present and file not in self._stamps]
+        unreadable_folders = tuple(file for file in files if file.endswith("/"))
+        unlisted = [file for file, each in known.items() if each.is_present and file not in self._stamps]
+        gone = [file for file in unlisted if not file.startswith(unreadable_folders)]
         self.store.mark(gone, present=False)
         self.store.mark([file for file in self._digests if not known[file].is_present], present=True)
         self.removed = len(gone)
@@ -128,6 +131,9 @@ class Updater:
     def _is_new(self, file: str) -> bool:
         """Store a file's digest, and say whether its audio has yet to be analysed."""
         stamp = self._stamps[file]
+        if cause := obstacle(file):
+            self.store.save_failure(file, stamp, cause)
+            return False
         try:
             identity = self._digests.get(file)
             identity = identity or digest(str(self.folder / file), stamp.size, self.workers.jobs, self.workers.stop)

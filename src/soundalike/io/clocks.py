@@ -65,6 +65,12 @@ class AudioMothClocks:
         return original.tzinfo if original else _agreed_zone(in_folder, time) or _agreed_zone(anywhere, time)
 
 
+def zone_source(header: Metadata) -> str | None:
+    """The device whose other files may tell a file's zone, if its own header does not."""
+    is_zoned = header.time and header.time.tzinfo
+    return header.device if _is_audiomoth(header.device) and not is_zoned else None
+
+
 def _is_audiomoth(device: str | None) -> bool:
     return (device or "").startswith("AudioMoth ")
 

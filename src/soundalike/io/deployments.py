@@ -59,10 +59,6 @@ class Deployments:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Deployments) and vars(self) == vars(other)
 
-    def describe(self, file: str, embedded: Metadata) -> tuple[Metadata, str | None]:
-        """`describe_all` for a file on its own."""
-        return self.describe_all({file: embedded})[file]
-
     def describe_all(self, embedded: Mapping[str, Metadata]) -> dict[str, tuple[Metadata, str | None]]:
         """All that is known of each recording, with its time in the site's zone, and its site.
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @click.option(
     "--deployments", type=options.PATH, help="A folder,site,timezone table.  [default: FOLDER/deployments.csv]"
 )
+@click.option("--time-pattern", metavar="TEXT", help="How odd names give the time, as in %d.%m.%y_%Hh%M.")
 @click.option("--drop", multiple=True, metavar="M", help="Remove a method from the index. Repeatable.")
 @click.option("--prune", is_flag=True, help="Forget the analyses of files that have gone. Labels stay.")
 @options.jobs
@@ -40,6 +41,7 @@ def index(folder: Path, drop: tuple[str, ...], index_path: Path | None, **choice
         if drop and not (opened.methods or choices["methods"]):
             return
         update = opened.update(progress=progress, announce=_announce, **choices)
+        output.report_displaced(opened.labels.displaced())
     output.report_problems({each.file: each.problem for each in update.problems})
     usable = [each for each in update.files if each.segments]
     require(usable, f"{folder}: none of its audio files is usable")

@@ -1,10 +1,15 @@
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from soundalike.cli import options, output
 from soundalike.wording import counted
+
+if TYPE_CHECKING:
+    from soundalike.index import Recording
 
 
 @click.command()
@@ -16,11 +21,14 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
     from soundalike.index import Index
 
     with Index(folder, index_path) as index:
-        files, missing = index.status(), index.missing()
+        files = index.status()
+        missing = index.missing()
+        displaced = index.labels.displaced()
         unused = index.deployments.unused(each.file for each in files)
         methods = index.store.methods() if index.exists else []
     if unused:
         output.notice(f"The deployment table names folders that hold no recordings: {', '.join(unused)}.")
+    output.report_displaced(displaced)
     if as_json:
         output.print_json(files)
         return
@@ -31,23 +39,36 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
         f"{f' ({output.duration(seconds)})' if seconds < 7200 else ''} "
         f"in {counted(sum(each.segments for each in usable), 'segment')}"
     )
-    days = sorted(each.time.date().isoformat() for each in usable if each.time)
-    lines = [
-        *(("method", method) for method in methods),
-        ("sample rates", _tally(Counter(f"{each.rate} Hz" for each in sorted(usable, key=lambda each: each.rate)))),
-        ("channels", _tally(Counter(each.mix for each in usable))),
-        ("ultrasound", _tally(Counter("slowed down" for each in usable if each.shifted))),
-        ("sites", any(each.site for each in usable) and _tally(Counter(each.site or "none" for each in usable))),
-        ("recorded", days and f"{days[0]} to {days[-1]}"),
-        ("missing", missing and f"{counted(len(missing), 'file')}; `index --prune` forgets their analyses"),
-    ]
-    for name, text in lines:
-        if text:
-            click.echo(output.printable(f"{name}: {text}"))
+    for name, text in [*(("method", method) for method in methods), *_facts(usable)]:
+        click.echo(output.printable(f"{name}: {text}"))
+    if missing:
+        click.echo(f"missing: {counted(len(missing), 'file')}; `index --prune` forgets their analyses")
     if not methods:
         output.notice("There is no index yet; `soundalike index` makes one.")
     elif problems := [[each.file, each.problem] for each in files if each.problem]:
         output.print_table([["file", "problem"], *problems])
+
+
+def _facts(recordings: Sequence["Recording"]) -> Iterator[tuple[str, str]]:
+    if not recordings:
+        return
+    rates = sorted(each.rate for each in recordings)
+    yield "sample rates", _tally(Counter(f"{rate} Hz" for rate in rates))
+    yield "channels", _tally(Counter(each.mix for each in recordings))
+    if slowed := Counter("slowed down" for each in recordings if each.shifted):
+        yield "ultrasound", _tally(slowed)
+    if any(each.site for each in recordings):
+        yield "sites", _tally(Counter(each.site or "none" for each in recordings))
+    times = [each.time for each in recordings if each.time]
+    if days := sorted(time.date() for time in times):
+        yield "recorded", f"{days[0]} to {days[-1]}"
+    if untimed := [each.file for each in recordings if not each.time]:
+        advice = "`index --time-pattern` reads times from odd names"
+        yield "no time", f"{counted(len(untimed), 'file')}, such as {untimed[0]}; {advice}"
+    if unzoned := sum(time.tzinfo is None for time in times):
+        yield "no time zone", f"{counted(unzoned, 'file')}; deployments.csv can give one"
+    if gaps := [each.unrecorded for each in recordings if each.unrecorded]:
+        yield "not recorded", f"{output.duration(sum(gaps))} between the triggers of {counted(len(gaps), 'file')}"
 
 
 def _tally(files: Counter[str]) -> str:

@@ -1,11 +1,12 @@
 """The SQL that reads an index's files, recordings and signatures."""
 
+import math
 import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from sqlite3 import Connection
+from sqlite3 import Connection, Row
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from soundalike.arrays import Array
 from soundalike.graph import Node
 from soundalike.index.recordings import PARTLY_INDEXED, Recording
 from soundalike.index.store.database import Database
+from soundalike.io.clocks import zone_source
 from soundalike.io.deployments import Deployment, Deployments
 from soundalike.io.metadata import Metadata
 from soundalike.io.seeking import SeekTable
@@ -26,6 +28,7 @@ class Settings(NamedTuple):
     channel: int
     revision: int
     """Rises whenever anyone changes anything but a label."""
+    time_pattern: str | None
 
 
 class StoredFile(NamedTuple):
@@ -42,7 +45,7 @@ class Store:
 
     def settings(self) -> Settings:
         with self.database.reading() as db:
-            return Settings(*db.execute("SELECT segment_seconds, channel, revision FROM settings").fetchone())
+            return Settings(*db.execute(f"SELECT {', '.join(Settings._fields)} FROM settings").fetchone())
 
     def methods(self, *, dropped: bool = False) -> list[str]:
         with self.database.reading() as db:
@@ -52,7 +55,7 @@ class Store:
 
     def deployments(self) -> list[Deployment]:
         with self.database.reading() as db:
-            rows = db.execute("SELECT folder, site, zone, clock, latitude, longitude FROM deployments")
+            rows = db.execute("SELECT folder, site, zone, clock, latitude, longitude, pattern FROM deployments")
             return [Deployment(*row) for row in rows]
 
     def files(self) -> dict[str, StoredFile]:
@@ -103,27 +106,22 @@ class Store:
     def recordings(self, deployments: Deployments, files: Iterable[str] | None = None) -> dict[str, Recording]:
         """In order of path."""
         query = (
-            "SELECT path, files.problem, recordings.problem, seconds, rate, segments, channels, mix, shifted, "
-            "unrecorded, time, device, latitude, longitude FROM files LEFT JOIN recordings USING (digest)"
+            "SELECT path, files.problem AS passing_problem, recordings.problem, seconds, unrecorded, rate, segments, "
+            f"channels, mix, shifted, {_HEADER} FROM files LEFT JOIN recordings USING (digest)"
         )
         with self.database.reading() as db:
-            rows = list(_of_files(db, query, files))
-        found = {}
-        for path, passing, problem, seconds, rate, segments, channels, mix, shifted, unrecorded, time, *place in rows:
-            file = os.fsdecode(path)
-            known, site = deployments.describe(file, Metadata(time and datetime.fromisoformat(time), *place))
-            if passing or seconds is None:
-                found[file] = Recording(file, problem=passing or PARTLY_INDEXED, site=site, **known._asdict())
-            else:
-                audio = seconds - unrecorded, rate, segments, problem, channels, mix, shifted
-                found[file] = Recording(file, *audio, *known, site, unrecorded)
-        return dict(sorted(found.items()))
+            rows = {os.fsdecode(row["path"]): row for row in _of_files(db, query, files)}
+            headers = {file: _header(row) for file, row in rows.items()}
+            if files is not None:  # a piece may take its time zone from its recorder's other files
+                headers |= _headers_of(db, set(filter(None, map(zone_source, headers.values()))))
+        described = deployments.describe_all(headers)
+        return {file: _recording(file, rows[file], *described[file]) for file in sorted(rows)}
 
     def segments(self, file: str) -> tuple[Array, Array]:
         """The spans and shifts of a file's segments."""
         query = "SELECT part, spans, shifts FROM files JOIN parts USING (digest)"
         with self.database.reading() as db:
-            rows = sorted(_of_files(db, query, [file]))
+            rows = sorted(map(tuple, _of_files(db, query, [file])))
         return _segments(b"".join(row[1] for row in rows), b"".join(row[2] for row in rows))
 
     def analyses(self, nodes: Sequence[Node], files: Iterable[str] | None = None) -> dict[str, Analysis]:
@@ -147,16 +145,45 @@ class Store:
     def _signatures(self, db: Connection, digest: str, node: Node, segments: int) -> Array:
         query = "SELECT checksum, rows FROM signatures WHERE digest = ? AND recipe = ? ORDER BY part"
         parts = db.execute(query, [digest, node.key]).fetchall()
-        stored, shape = b"".join(rows for _, rows in parts), (segments, node.clock.rows, len(node.columns))
-        if len(stored) != 4 * shape[0] * shape[1] * shape[2] or any(zlib.crc32(rows) != crc for crc, rows in parts):
+        stored = b"".join(rows for _, rows in parts)
+        shape = (segments, node.clock.rows, len(node.columns))
+        is_intact = all(zlib.crc32(rows) == checksum for checksum, rows in parts)
+        if not is_intact or len(stored) != 4 * math.prod(shape):
             raise self.database.damaged()
         return np.frombuffer(stored, "<f4").reshape(shape)
 
 
+_HEADER = "time, device, latitude, longitude"
+
+
+def _header(row: Row) -> Metadata:
+    time = row["time"] and datetime.fromisoformat(row["time"])
+    return Metadata(time, row["device"], row["latitude"], row["longitude"])
+
+
+def _headers_of(db: Connection, devices: Iterable[str]) -> dict[str, Metadata]:
+    query = f"SELECT path, {_HEADER} FROM files JOIN recordings USING (digest) WHERE is_present AND device = ?"
+    return {os.fsdecode(row["path"]): _header(row) for device in devices for row in _named(db, query, [device])}
+
+
+def _recording(file: str, row: Row, known: Metadata, site: str | None) -> Recording:
+    if row["passing_problem"] or row["seconds"] is None:
+        return Recording(file, problem=row["passing_problem"] or PARTLY_INDEXED, site=site, **known._asdict())
+    stored = {name: row[name] for name in ("rate", "segments", "problem", "channels", "mix", "shifted", "unrecorded")}
+    return Recording(file, row["seconds"] - row["unrecorded"], site=site, **stored, **known._asdict())
+
+
+def _named(db: Connection, query: str, values: Sequence[object] = ()) -> Iterator[Any]:
+    """Rows whose columns can be had by name."""
+    cursor = db.cursor()
+    cursor.row_factory = Row
+    return cursor.execute(query, values)
+
+
 def _of_files(db: Connection, query: str, files: Iterable[str] | None) -> Iterator[Any]:
     if files is None:
-        return db.execute(f"{query} WHERE is_present")
-    return (row for file in files for row in db.execute(f"{query} WHERE is_present AND path = ?", [os.fsencode(file)]))
+        return _named(db, f"{query} WHERE is_present")
+    return (row for file in files for row in _named(db, f"{query} WHERE is_present AND path = ?", [os.fsencode(file)]))
 
 
 def _segments(spans: bytes, shifts: bytes) -> tuple[Array, Array]:

@@ -28,7 +28,12 @@ class Writer(Store):
                 db.execute("UPDATE settings SET revision = revision + 1")
 
     def configure(
-        self, methods: Iterable[str], segment: float | None, channel: int | None, deployments: list[Deployment] | None
+        self,
+        methods: Iterable[str],
+        segment: float | None,
+        channel: int | None,
+        deployments: list[Deployment] | None,
+        time_pattern: str | None = None,
     ) -> None:
         """Add methods, and change the settings given. A new segment length or channel outdates all analyses."""
         with self._changing() as db:
@@ -38,9 +43,11 @@ class Writer(Store):
                 if db.execute(f"UPDATE settings SET {name} = :new WHERE {name} != :new", {"new": value}).rowcount:
                     db.execute("DELETE FROM recordings")
                     db.execute("DELETE FROM sketchers")
+            if time_pattern is not None:
+                db.execute("UPDATE settings SET time_pattern = nullif(?, '')", [time_pattern])
             if deployments is not None:
                 db.execute("DELETE FROM deployments")
-                db.executemany("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?, NULL)", deployments)
+                db.executemany("INSERT INTO deployments VALUES (?, ?, ?, ?, ?, ?, ?)", deployments)
 
     def drop_methods(self, methods: Iterable[str]) -> None:
         with self._changing() as db:
