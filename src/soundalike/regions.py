@@ -40,6 +40,10 @@ class Region:
         return self.low or 0.0, math.inf if self.high is None else self.high
 
     @property
+    def has_band(self) -> bool:
+        return self.low is not None or self.high is not None
+
+    @property
     def seconds(self) -> float:
         start, end = self.span
         return end - start
@@ -62,7 +66,9 @@ class Region:
 
     def touches(self, other: "Region") -> bool:
         """Whether they overlap, or one starts where the other ends."""
-        return self._meets_in_band(other) and bool(self.shared_seconds(np.array(other.span)) >= 0)
+        start, end = self.span
+        other_start, other_end = other.span
+        return start <= other_end and other_start <= end and self._meets_in_band(other)
 
     def _meets_in_band(self, other: "Region") -> bool:
         low, high = self.band
@@ -79,8 +85,7 @@ class Region:
 
     def to_dict(self) -> dict[str, Any]:
         """Its fields, as JSON gives them: without a band if it has none."""
-        has_band = self.low is not None or self.high is not None
-        return {name: value for name, value in vars(self).items() if has_band or name not in ("low", "high")}
+        return {name: value for name, value in vars(self).items() if self.has_band or name not in ("low", "high")}
 
 
 @dataclass(frozen=True)

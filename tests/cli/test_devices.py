@@ -7,7 +7,8 @@ from sounds import RATE, noise, tone, write
 
 import soundalike as sa
 from soundalike import features as F
-from soundalike.analysis.segments import Cutting, analyse
+from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.segments import analyse
 from soundalike.dsp import nmf
 from soundalike.graph.batching import on_device
 

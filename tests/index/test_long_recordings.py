@@ -6,7 +6,8 @@ from sounds import noise, write
 
 import soundalike as sa
 from soundalike.analysis import parts
-from soundalike.analysis.segments import Cutting, analyse
+from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.segments import analyse
 from soundalike.similarity import as_method
 
 MFCC = as_method("mfcc").signature

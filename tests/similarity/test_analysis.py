@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sounds import noise, tone, write
 
 import soundalike as sa
-from soundalike.analysis.segments import Cutting
+from soundalike.analysis.cutting import Cutting
 from soundalike.similarity import METHODS
 from soundalike.similarity.collection import NO_MATCH
 

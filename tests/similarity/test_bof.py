@@ -7,7 +7,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 import soundalike as sa
-from soundalike.dsp import mixtures
+from soundalike.features import mixtures
 from soundalike.features.mixture_fit import fit_mixture
 from soundalike.similarity import as_method, bof
 

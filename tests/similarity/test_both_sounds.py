@@ -12,6 +12,7 @@ from soundalike.analysis.cutting import Cutting
 from soundalike.analysis.segments import analyse
 from soundalike.analysis.ultrasound import expansions
 from soundalike.similarity import as_method
+from soundalike.similarity.collection import NO_MATCH
 
 MFCC = as_method("mfcc").signature
 
@@ -83,3 +84,14 @@ def test_a_high_rate_does_not_multiply_a_segments_memory(tmp_path, monkeypatch):
     tracemalloc.stop()
     np.testing.assert_allclose(spans[:, 1], 2.5 * np.arange(1, 17))
     assert peak < 4 * 20 * 192_000
+
+
+def test_a_labels_band_says_which_sound_it_teaches_and_main_sounds_decide_distances(tmp_path):
+    rate = 192_000
+    for name, samples in {"a": bird(0.5, rate) + bat(0.016, rate), "b": bat(0.016, rate), "c": bird(0.5, rate)}.items():
+        write(tmp_path / f"{name}.wav", samples + noise(2, ord(name), 0.0005, rate), rate)
+    (tmp_path / "labels.csv").write_text("file,label,low,high\na.wav,bird,2000,5000\nb.wav,bat,,\n")
+    model = sa.train(tmp_path, features="mfcc", jobs=1).model
+    assert [row.label for row in sa.predict(model, [tmp_path / "b.wav", tmp_path / "c.wav"], jobs=1)] == ["bat", "bird"]
+    is_comparable = sa.distances(tmp_path, "mfcc", jobs=1).matrix < NO_MATCH
+    assert is_comparable.tolist() == [[True, True, True], [True, True, False], [True, False, True]]

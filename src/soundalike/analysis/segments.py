@@ -8,13 +8,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from soundalike.analysis.cutting import ITEMS
-from soundalike.analysis.cutting import SEGMENT as SEGMENT
-from soundalike.analysis.cutting import WHOLE as WHOLE
-from soundalike.analysis.cutting import Cutting as Cutting
+from soundalike.analysis.cutting import ITEMS, SEGMENT, WHOLE, Cutting
 from soundalike.analysis.parts import Outcome, Part, run_part
-from soundalike.analysis.ultrasound import FOR_ULTRASOUND, expanded, expansions
+from soundalike.analysis.ultrasound import FOR_ULTRASOUND, expanded, expansions, is_ultrasonic
 from soundalike.arrays import Array
+from soundalike.features.listening_band import Band
 from soundalike.graph import Node
 from soundalike.graph.batching import ClipBatch
 from soundalike.graph.steps import join
@@ -52,6 +50,16 @@ class Analysis:
         if self.rate > FOR_ULTRASOUND and counts[2:].any():
             counts[1] = 0
         return max(1, int(counts.argmax()))
+
+    def expansion_in(self, band: Band | None, preferred: int | None = None) -> int:
+        """Which of its kinds of sound is meant: the one in `band`, or else the `preferred`, or else its main one."""
+        candidates = self.shifts
+        if band:
+            candidates = candidates[(candidates > 1) == is_ultrasonic(band)]
+        for choice in (preferred, self.main_shift):
+            if choice and choice in candidates:
+                return choice
+        return int(np.bincount(candidates).argmax()) if len(candidates) else self.main_shift
 
     @classmethod
     def of(cls, outcome: Outcome[Self], nodes: Sequence[Node]) -> Self:

@@ -4,6 +4,7 @@ import numpy as np
 import soxr
 
 from soundalike.arrays import Array
+from soundalike.features import listening_band
 
 SHIFT = 16
 """The same for every sample rate, so that different recorders compare. It brings 120 kHz down to 7.5 kHz."""
@@ -53,7 +54,13 @@ def expansions(samples: Array, rate: int) -> list[int]:
     return [1]
 
 
-def band_name(expansion: int) -> str:
+def is_ultrasonic(band: listening_band.Band) -> bool:
+    """Whether a band asks for ultrasound: it is centred among the calls, or out of reach without slowing."""
+    low, high = band
+    return high > listening_band.HIGHEST or (low + high) / 2 >= FIRST_OF_CALLS * BAND_WIDTH
+
+
+def kind_of_sound(expansion: int) -> str:
     return "audible sound" if expansion == 1 else "ultrasound"
 
 

@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.mixtures import log_density_coefficients, moments_of
+from soundalike.features.mixtures import log_density_coefficients, moments_of
 
 # The defaults of `GaussianMixture` and `KMeans`. Stored signatures depend on them.
 ITERATIONS = 100

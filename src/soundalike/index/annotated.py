@@ -2,31 +2,19 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Generic, Protocol
+from typing import Generic
 
 from soundalike.errors import require
 from soundalike.index.anchors import anchors_for, is_displaced
+from soundalike.index.folder import IndexedFolder
 from soundalike.index.store.annotations import DETECTIONS, Annotation, Annotations, Table
-from soundalike.index.store.reader import Store
 from soundalike.regions import Detection
-
-
-class Home(Protocol):
-    """What annotations need of an `Index`."""
-
-    folder: Path
-
-    @property
-    def exists(self) -> bool: ...
-    def created(self) -> Store: ...
-    def name_of(self, path: str | os.PathLike[str]) -> str | None: ...
 
 
 class Annotated(Generic[Annotation]):
     """Labels or detections. They outlive re-indexing, follow their audio, and can be written during an update."""
 
-    def __init__(self, index: Home, table: Table[Annotation]) -> None:
+    def __init__(self, index: IndexedFolder, table: Table[Annotation]) -> None:
         self._home = index
         self._table: Table[Annotation] = table
 
@@ -74,7 +62,7 @@ class Annotated(Generic[Annotation]):
 class Detections(Annotated[Detection]):
     """The guesses of programs, such as BirdNET. Nothing learns from them."""
 
-    def __init__(self, index: Home) -> None:
+    def __init__(self, index: IndexedFolder) -> None:
         super().__init__(index, DETECTIONS)
 
     def all(self, file: str | None = None) -> list[Detection]:

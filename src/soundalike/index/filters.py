@@ -152,7 +152,7 @@ def local_times(collection: Collection, recordings: Mapping[str, Recording]) -> 
         if recording is None or recording.time is None:
             continue
         starts = collection.spans[segments, 0]
-        end = recording.time_at(recording.seconds)
+        end = recording.time_at(recording.end)
         if end and end.utcoffset() == recording.time.utcoffset():
             times[segments] = _wall_seconds(recording.time) + starts
         else:  # summer time began or ended meanwhile

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.runner import Workers
 from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require, unknown
@@ -45,8 +46,8 @@ from soundalike.index.store.reader import Store
 from soundalike.index.store.writer import Writer
 from soundalike.index.update import Update, Updater
 from soundalike.io.audio import Clip
-from soundalike.io.deployments import DEPLOYMENTS_FILE, Deployments, read_deployments
-from soundalike.io.folders import find_audio
+from soundalike.io.deployments import DEPLOYMENTS_FILE, Deployments, check_pattern, read_deployments
+from soundalike.io.folders import find_audio, obstacle
 from soundalike.io.stamps import Stamp
 from soundalike.parallel import Progress, no_progress
 from soundalike.similarity import DEFAULT_METHODS, Method, as_method
@@ -127,7 +128,8 @@ class Index:
         """The folder's own deployments.csv, or the table that was last given to `update`."""
         given = self.store.deployments() if self.exists else []
         own = self.folder / DEPLOYMENTS_FILE
-        return Deployments(read_deployments(own, self.folder) if not given and own.is_file() else given)
+        rows = read_deployments(own, self.folder) if not given and own.is_file() else given
+        return Deployments(rows, self.store.settings().time_pattern if self.exists else None)
 
     def recordings(self, files: Iterable[str] | None = None) -> dict[str, Recording]:
         """What the last update found of `files`, or of all, in order of path. It looks at no audio file."""
@@ -143,8 +145,8 @@ class Index:
         files = find_audio(self.folder)
         recordings = self.recordings()
         for file in self.changed():
-            recordings[file] = Recording(file, problem="changed or copied since it was indexed")
-        return [recordings.get(file) or Recording(file, problem=NOT_INDEXED) for file in files]
+            recordings[file] = Recording(file, problem=obstacle(file) or "changed or copied since it was indexed")
+        return [recordings.get(file) or Recording(file, problem=obstacle(file) or NOT_INDEXED) for file in files]
 
     def changed(self, files: Iterable[str] | None = None) -> list[str]:
         """Those of some indexed `files`, or of all, whose size or time has changed since, or that have gone."""
@@ -199,6 +201,7 @@ class Index:
         segment: float | None = None,
         channel: int | None = None,
         deployments: str | os.PathLike[str] | None = None,
+        time_pattern: str | None = None,
         prune: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -210,8 +213,9 @@ class Index:
         """Analyse new and changed recordings, for `methods` and for those that the index already has.
 
         `band` is given to the methods named, or to the default ones.
-        `segment`, `channel` and `deployments` are remembered. A long run first calls `announce`. Setting `stop`
-        ends the run early, with its finished work kept. `prune` drops the analyses of files that have gone.
+        `segment`, `channel`, `deployments` and `time_pattern` are remembered; an empty pattern is none.
+        A long run first calls `announce`. Setting `stop` ends the run early, with its finished work kept.
+        `prune` drops the analyses of files that have gone.
         `device` names a PyTorch device for the factorisations of `nmf`.
         """
         if isinstance(methods, Method | str):
@@ -222,6 +226,8 @@ class Index:
         seconds = None if segment is None else Cutting.asked(segment).seconds
         require((channel or 0) >= 0, "channels are counted from 1")
         check_device(device, scheduler)
+        if time_pattern:
+            check_pattern(time_pattern)
         table = Path(deployments or self.folder / DEPLOYMENTS_FILE)
         rows = read_deployments(table, self.folder) if deployments or table.is_file() else None
         files = find_audio(self.folder)
@@ -230,8 +236,8 @@ class Index:
             named = named or [each for each in map(as_method, DEFAULT_METHODS) if repr(each) not in dropped]
             signatures = dict.fromkeys(each.signature for each in [*self.methods, *named])
             nodes = on_device(signatures, device, scheduler)
-            store.configure(map(repr, named), seconds, channel, rows if deployments else None)
-            run = Updater(store, str(self.folder.absolute()), nodes, jobs, scheduler, progress, stop)
+            store.configure(map(repr, named), seconds, channel, rows if deployments else None, time_pattern)
+            run = Updater(store, self.folder, nodes, Workers(jobs, progress, scheduler, stop))
             is_complete = run.run(files, announce, prune=prune)
             for method in self.methods if is_complete else ():
                 sketches.refresh(store.database, method)
@@ -350,6 +356,7 @@ class Index:
         jobs: int | None = None,
         progress: Progress = no_progress,
         channel: int | None = None,
+        scheduler: str | None = None,
     ) -> dict[Item, Analysis]:
         """Each file or `Clip` as an item to compare: from the index where it has them, else computed and not stored."""
         nodes = list(dict.fromkeys(nodes))
@@ -357,5 +364,5 @@ class Index:
         clips = {item: replace(clip, channel=clip.channel or channel) for item, clip in clips.items()}
         found = stored_items(self.store, self.folder, list(clips.values()), nodes) if self.exists else {}
         lacking = [clip for clip in clips.values() if clip not in found]
-        found |= computed_items(self.folder, lacking, nodes, jobs, progress)
+        found |= computed_items(self.folder, lacking, nodes, Workers(jobs, progress, scheduler))
         return {item: found[clip] for item, clip in clips.items()}

@@ -13,7 +13,6 @@ from soundalike.graph import Node
 from soundalike.index.store.reader import Store
 from soundalike.io.audio import Clip
 from soundalike.io.stamps import Stamp
-from soundalike.parallel import Progress
 
 Item = TypeVar("Item", bound=str | Clip)
 """A file, or a `Clip` of one, by its path in the folder."""
@@ -34,9 +33,9 @@ def stored_items(store: Store, folder: Path, clips: Sequence[Clip], nodes: Seque
 
 
 def computed_items(
-    folder: Path, clips: Sequence[Clip], nodes: Sequence[Node], jobs: int | None, progress: Progress
+    folder: Path, clips: Sequence[Clip], nodes: Sequence[Node], workers: Workers
 ) -> dict[Clip, Analysis]:
     located = {clip: replace(clip, path=str(folder.absolute() / clip.path)) for clip in clips}
     work = partial(analyse_part, nodes, ITEMS)
-    outcomes = by_recording(located, lambda _clip, _part: work, Workers(jobs, progress))
+    outcomes = by_recording(located, lambda _clip, _part: work, workers)
     return {clip: Analysis.of(outcome, nodes) for clip, outcome in outcomes}

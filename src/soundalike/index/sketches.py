@@ -16,7 +16,8 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError
 from soundalike.index.store.database import Database
-from soundalike.index.store.sketches import Listing, PartKey, SavedSketcher, SketchStore, count_segments
+from soundalike.index.store.reader import Store
+from soundalike.index.store.sketches import Listing, PartKey, SavedSketcher, SketchStore
 from soundalike.parallel import batches, in_threads
 from soundalike.similarity import Method, Space
 from soundalike.similarity.collection import Collection
@@ -174,5 +175,5 @@ class Sketch:
 
 def refresh(database: Database, method: Method) -> None:
     """Store the codes that a large index lacks."""
-    if count_segments(database) > LARGE and not SketchStore(database, method.signature, VERSION).is_complete():
+    if Store(database).count_segments() > LARGE and not SketchStore(database, method.signature, VERSION).is_complete():
         Sketch(database, method).save()

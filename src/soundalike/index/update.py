@@ -5,7 +5,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from threading import Event
 
 from soundalike.analysis.cutting import Cutting
 from soundalike.analysis.parts import Outcome, Part, Work, measure, parts_of
@@ -20,7 +19,7 @@ from soundalike.index.store.writer import Writer
 from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
 from soundalike.io.folders import obstacle
 from soundalike.io.stamps import Stamp, digest
-from soundalike.parallel import Progress, StoppedError, check_stop
+from soundalike.parallel import StoppedError, check_stop
 
 
 @dataclass(frozen=True)
@@ -48,20 +47,11 @@ def index_part(nodes: Sequence[Node], cutting: Cutting, decoder: Decoder, part: 
 class Updater:
     """One run. Every finished part is committed at once, so a run that is cut short loses only those in flight."""
 
-    def __init__(
-        self,
-        store: Writer,
-        folder: str,
-        nodes: Sequence[Node],
-        jobs: int | None,
-        scheduler: str | None,
-        progress: Progress,
-        stop: Event | None,
-    ) -> None:
+    def __init__(self, store: Writer, folder: Path, nodes: Sequence[Node], workers: Workers) -> None:
         self.store = store
-        self.folder = Path(folder)
+        self.folder = folder.absolute()
         self.nodes = nodes
-        self.workers = Workers(jobs, progress, scheduler, stop)
+        self.workers = workers
         self.analysed = 0
         self.removed = 0
         settings = store.settings()

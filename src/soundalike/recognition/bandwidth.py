@@ -62,17 +62,20 @@ def event_band(labels: Sequence[Label], clips: Mapping[str, Clip]) -> tuple[floa
 
 def _clearest(recording: Clip, span: Clip) -> float:
     """The frequency at which a span stands out most, or 0 if the usual band does nearly as well."""
-    start, end = max(0, span.start - 1), min(span.end or math.inf, span.start + 3)
+    start = max(0, span.start - 1)
+    end = min(span.span[1], span.start + 3)
     try:
         samples, rate = read(replace(recording, start=start, end=end + 1))
     except UnreadableAudioError:
         return 0.0
-    size, usual = 4 * round(rate / STEP), int(BAND[1] // STEP)
+    size = 4 * round(rate / STEP)
+    usual = int(BAND[1] // STEP)
     if PASSBAND * rate <= BAND[1] + STEP:
         return 0.0
     power = np.abs(stft(samples, size=size, hop=size // 2))[:, : size // 8 * 4] ** 2
     power = power.reshape(len(power), -1, 4).mean(axis=2)
-    inside = power[round((span.start - start) * 2 * rate / size) : round((end - start) * 2 * rate / size) + 1]
+    frame_rate = 2 * rate / size
+    inside = power[round((span.start - start) * frame_rate) : round((end - start) * frame_rate) + 1]
     if not inside.any():
         return 0.0
     rise = inside.mean(axis=0) / (np.quantile(power, 0.25, axis=0) + 1e-5 * inside.mean(axis=0).max())

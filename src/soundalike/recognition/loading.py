@@ -10,8 +10,9 @@ from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.saved_models import saved_nodes
 from soundalike.io.model_file import ARRAYS, ModelFile
+from soundalike.recognition.classifier.model import Classifier
 from soundalike.recognition.detector.model import Detector
-from soundalike.recognition.model import VERSION, Classifier, Model, widths
+from soundalike.recognition.model import VERSION, Model, widths
 
 _KINDS: dict[str, type[Model]] = {Classifier.task: Classifier, Detector.task: Detector}
 

@@ -11,7 +11,7 @@ from soundalike.analysis.cutting import ITEMS, Cutting
 from soundalike.analysis.parts import Outcome
 from soundalike.analysis.runner import Workers, by_recording
 from soundalike.analysis.segments import Analysis, analyse_part, is_main
-from soundalike.analysis.ultrasound import band_name
+from soundalike.analysis.ultrasound import kind_of_sound
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
 from soundalike.io.audio import Clip
@@ -19,10 +19,11 @@ from soundalike.io.clips import Audio
 from soundalike.io.folders import Inputs, find_inputs
 from soundalike.learn.solvers.smoothing import smooth_labels
 from soundalike.parallel import Progress, no_progress
+from soundalike.recognition.classifier.model import Classifier, items_of
 from soundalike.recognition.detector.detecting import detect
 from soundalike.recognition.detector.model import Detector
 from soundalike.recognition.loading import load_model
-from soundalike.recognition.model import Classifier, Model, items_of
+from soundalike.recognition.model import Model
 from soundalike.recognition.predictions import Prediction, Predictions
 from soundalike.wording import counted
 
@@ -101,5 +102,5 @@ def _labels(file: str, spans: Array, probabilities: Array, classes: list[str], s
 def _unknown_band(expansions: list[int]) -> str | None:
     if not expansions:
         return None
-    sound = f"{band_name(expansions[0])}, in a band where the model had no example"
+    sound = f"{kind_of_sound(expansions[0])}, in a band where the model had no example"
     return f"the main sound of {counted(len(expansions), 'segment')} got no label: {sound}"

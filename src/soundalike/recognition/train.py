@@ -21,10 +21,10 @@ from soundalike.io.labels import LABELS_FILE, Tables, listed_files, read_labels
 from soundalike.learn.solvers.kernel_ridge import FUSIONS
 from soundalike.parallel import Progress, no_progress
 from soundalike.recognition.bandwidth import common_top, header, rate_for
-from soundalike.recognition.examples import Learning
+from soundalike.recognition.classifier.examples import Learning
+from soundalike.recognition.classifier.training import train_classifier
 from soundalike.recognition.labelled import chosen_labels, clip_of
-from soundalike.recognition.model import Model
-from soundalike.recognition.training import Training, train_classifier
+from soundalike.recognition.model import Model, Training
 from soundalike.regions import Label, by_file
 from soundalike.wording import counted
 
@@ -88,7 +88,8 @@ def train(
             if not is_stored:  # in a table, that is likelier a slip than a second sound
                 _require_one_label_each(chosen)
             learning = _learning(features, fusion, vote, list(clips.values()))
-            found = source.analyses([clip_of(label) for label in chosen], learning.nodes, jobs, progress, channel)
+            spans = [clip_of(label) for label in chosen]
+            found = source.analyses(spans, learning.nodes, jobs, progress, channel, scheduler)
             training = train_classifier([(label, found[clip_of(label)]) for label in chosen], learning, folds)
         unused = len(source.labels.all()) if labels is None and not is_stored else 0
     notices = []

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp import mixtures
 from soundalike.errors import require
+from soundalike.features import mixtures
 from soundalike.features.bands import decibels, dynamic_range
 from soundalike.features.cepstral import cepstrum
 from soundalike.features.frame_mixture import mixture

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from soundalike.analysis.segments import Analysis
+from soundalike.analysis.segments import Analysis, is_main
 from soundalike.arrays import Array
 from soundalike.graph import Node
 from soundalike.parallel import batches
@@ -53,6 +53,11 @@ class Collection:
         """For each segment, its file's position in `files`."""
         return np.repeat(np.arange(len(self.files)), self.counts)
 
+    @cached_property
+    def is_main(self) -> Array:
+        """Whether each segment is there as its main sound."""
+        return np.asarray(is_main(self.spans) | (np.diff(self.recordings, prepend=-1) != 0))
+
     def slices(self) -> list[slice]:
         """Each file's segments."""
         return [slice(*pair) for pair in pairwise([0, *np.cumsum(self.counts).tolist()])]
@@ -60,9 +65,9 @@ class Collection:
     def region(self, segment: int) -> Region:
         return Region(self.files[self.recordings[segment]], *self.spans[segment].tolist())
 
-    def band(self, shift: int) -> Self:
-        """The same files, with only their segments of one shift."""
-        chosen = self.shifts == shift
+    def at_expansion(self, expansion: int) -> Self:
+        """The same files, with only their segments of one time expansion."""
+        chosen = self.shifts == expansion
         if chosen.all():
             return self
         counts = np.bincount(self.recordings[chosen], minlength=len(self.files))
@@ -71,17 +76,21 @@ class Collection:
     def file_distances(self, method: Method) -> Iterator[Array]:
         """A row of distances for each file: the mean, over its segments, to the other file's nearest segment.
 
-        Segments count only if the other file has some with their time expansion.
+        Segments count only if the other file has some with their time expansion. The lesser sound of a segment that
+        holds two counts only if no main sound does.
         """
-        kinds = [self.band(expansion) for expansion in np.unique(self.shifts)]
+        expansions = np.unique(self.shifts)
+        kinds = [self.at_expansion(expansion) for expansion in expansions]
         nearest = [kind._nearest_in_each_file(method) for kind in kinds]
-        for position in range(len(self.files)):
-            total, compared = np.zeros((2, len(self.files)), np.float32)
-            for kind, segment_rows in zip(kinds, nearest, strict=True):
-                count = kind.counts[position]
-                total[kind.counts > 0] += sum(islice(segment_rows, count))
-                compared[kind.counts > 0] += count
-            row = np.divide(total, compared, out=np.full_like(total, NO_MATCH), where=compared > 0)
+        for position, own in enumerate(self.slices()):
+            totals, counts = np.zeros((2, 2, len(self.files)), np.float32)
+            for expansion, is_main_sound in zip(self.shifts[own], self.is_main[own].astype(int), strict=True):
+                kind = int(np.searchsorted(expansions, expansion))
+                has_kind = kinds[kind].counts > 0
+                totals[is_main_sound, has_kind] += next(nearest[kind])
+                counts[is_main_sound, has_kind] += 1
+            by_lesser, by_main = np.divide(totals, counts, out=np.full_like(totals, NO_MATCH), where=counts > 0)
+            row = np.where(by_main < NO_MATCH, by_main, by_lesser)
             row[position] = 0
             yield row
 

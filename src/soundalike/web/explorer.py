@@ -23,7 +23,7 @@ from soundalike.workflows.listening import playing_shift
 from soundalike.workflows.survey import Survey
 
 if TYPE_CHECKING:
-    from soundalike.recognition.training import Training
+    from soundalike.recognition.model import Training
     from soundalike.similarity.explanation import Explanation
     from soundalike.workflows.suggestions import Suggestions
 

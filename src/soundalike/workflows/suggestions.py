@@ -14,10 +14,11 @@ from soundalike.evaluation.splits import FOLDS
 from soundalike.graph import Node
 from soundalike.index import Index
 from soundalike.parallel import Progress, no_progress
-from soundalike.recognition.examples import Learning
+from soundalike.recognition.classifier.examples import Learning
+from soundalike.recognition.classifier.model import Classifier
+from soundalike.recognition.classifier.training import train_classifier
 from soundalike.recognition.labelled import clip_of
-from soundalike.recognition.model import Classifier
-from soundalike.recognition.training import Training, train_classifier
+from soundalike.recognition.model import Training
 from soundalike.regions import Label, by_file
 from soundalike.similarity import Method
 from soundalike.similarity.collection import Collection

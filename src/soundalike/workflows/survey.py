@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from soundalike.analysis.ultrasound import band_name
+from soundalike.analysis.ultrasound import kind_of_sound
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.index import Index
@@ -74,11 +74,10 @@ class Survey:
         self.method = index.prepared(method)
         self._cluster_count = clusters
         sketch = index.sketch(self.method)
-        counts = np.bincount(sketch.shifts)
-        self.shifts: list[int] = np.flatnonzero(counts).tolist()
-        self.shift = shift or int(counts.argmax())
-        require(self.shift in self.shifts, f"{index.folder}: holds no {band_name(self.shift)}")
-        self.collection = sketch.band(self.shift)
+        self.shifts: list[int] = np.unique(sketch.shifts).tolist()
+        self.shift = shift or int(np.bincount(sketch.shifts[sketch.is_main]).argmax())
+        require(self.shift in self.shifts, f"{index.folder}: holds no {kind_of_sound(self.shift)}")
+        self.collection = sketch.at_expansion(self.shift)
         self._landscape = Landscape(self.collection.signatures[:, 0])
 
     @property

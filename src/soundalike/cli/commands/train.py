@@ -39,6 +39,7 @@ MATRIX_LIMIT = 30
 @click.option("--vote", is_flag=True, help="Classify frames and let them vote, in place of summarising them.")
 @options.channel
 @options.jobs
+@options.scheduler
 @options.index_path
 @options.as_json
 def train(folder: Path, destination: Path, index_path: Path | None, as_json: bool, **choices: Any) -> None:
@@ -53,7 +54,8 @@ def train(folder: Path, destination: Path, index_path: Path | None, as_json: boo
     output.report_problems(training.problems)
     for notice in training.notices:
         output.notice(notice)
-    model, scores = training.model, training.scores
+    model = training.model
+    scores = training.scores
     if as_json:
         summary = {"model": str(destination), "task": model.task, "labels": model.classes}
         output.print_json([summary | {"validation": training.validation or None} | (asdict(scores) if scores else {})])

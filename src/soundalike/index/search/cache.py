@@ -13,7 +13,6 @@ from soundalike.index import sketches
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.recordings import Recording
 from soundalike.index.sketches import Sketch
-from soundalike.index.store.sketches import count_segments
 from soundalike.io.deployments import Deployments
 from soundalike.similarity import Method, Space
 from soundalike.similarity.collection import Collection
@@ -88,7 +87,7 @@ class Cache:
         """None if no segment has that time expansion."""
 
         def load() -> Searchable | None:
-            is_large = count_segments(self.index.store.database) > sketches.LARGE
+            is_large = self.index.store.count_segments() > sketches.LARGE
             sketch = self.sketch(method) if is_large else None
             collection = sketch.collection if sketch else self.collection(method)
             members = np.flatnonzero(collection.shifts == expansion)
@@ -98,7 +97,7 @@ class Cache:
                 sample = sketch.sample(expansion)
                 space = method.space(sample, np.arange(len(sample)))
             else:
-                space = method.space(collection.band(expansion).signatures, collection.recordings[members])
+                space = method.space(collection.at_expansion(expansion).signatures, collection.recordings[members])
             return Searchable(collection, members, space, sketch)
 
         return self.get(("searchable", repr(method), expansion), load)

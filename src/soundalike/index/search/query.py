@@ -6,13 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-import numpy as np
-
 from soundalike.analysis.cutting import WHOLE, Cutting
 from soundalike.analysis.segments import Analysis, analyse
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError, require
-from soundalike.features.listening_band import HIGHEST, Band
+from soundalike.features.listening_band import Band
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.hits import Hit
 from soundalike.index.store.reader import Store
@@ -22,9 +20,6 @@ from soundalike.similarity import DEFAULT_METHODS, Method, as_method
 from soundalike.similarity.embedding import text_signature
 
 Example: TypeAlias = str | os.PathLike[str] | Clip | Hit
-
-LOWEST_CALLS = 18_000
-"""A band centred below this many Hz asks for audible sound, if that can reach its top."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,7 @@ def make_query(
     """The first clip, or the band, decides between audible sound and ultrasound, unless `expansion` does."""
     clips = [*wanted, *unwanted]
     analyses = [analysed(index.store, clip, method) for clip in clips]
-    expansion = choose_expansion(analyses[0], band, expansion) if clips else 1
+    expansion = analyses[0].expansion_in(band, expansion) if clips else 1
     described = [text_signature(method, text)] if text else []
 
     def query_by(method: Method, analyses: Sequence[Analysis]) -> Query:
@@ -104,19 +99,6 @@ def analysed(store: Store, clip: Clip, method: Method) -> Analysis:
         analysis = analyse(clip, [method.signature], query_cutting(store))
     require(len(analysis.spans), f"{clip.path}: {analysis.problem}")
     return analysis
-
-
-def choose_expansion(analysis: Analysis, band: Band | None, preferred: int | None = None) -> int:
-    """Which of a clip's kinds of sound is meant: the one in `band`, or else the `preferred`, or else its main one."""
-    expansions = analysis.shifts
-    if band:
-        low, high = band
-        is_ultrasonic = high > HIGHEST or (low + high) / 2 >= LOWEST_CALLS
-        expansions = expansions[(expansions > 1) == is_ultrasonic]
-    for choice in (preferred, analysis.main_shift):
-        if choice and choice in expansions:
-            return choice
-    return int(np.bincount(expansions).argmax()) if len(expansions) else analysis.main_shift
 
 
 def segments_of(clip: Clip, analysis: Analysis, method: Method, expansion: int) -> tuple[Array, Array]:

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from soundalike.analysis.ultrasound import band_name
+from soundalike.analysis.ultrasound import kind_of_sound
 from soundalike.errors import SoundalikeError
 from soundalike.features.listening_band import Band
 from soundalike.index.hits import Hit
 from soundalike.index.search.cache import Cache
 from soundalike.index.search.candidates import RESCORED, read_again
-from soundalike.index.search.query import Example, analysed, choose_expansion, clip_of, in_band, is_indexed, segments_of
+from soundalike.index.search.query import Example, analysed, clip_of, in_band, is_indexed, segments_of
 from soundalike.similarity import Method, Space
 from soundalike.similarity.explanation import Explanation, explain
 
@@ -22,10 +22,10 @@ def explain_hit(cache: Cache, query: Example, hit: Example, indexed: Method, ban
     ours = analysed(store, query_clip, indexed)
     theirs = analysed(store, hit_clip, indexed)
     if isinstance(hit, Hit):
-        expansion = choose_expansion(theirs, None, hit.shift)
+        expansion = theirs.expansion_in(None, hit.shift)
     else:
-        sought = choose_expansion(ours, band, query.shift if isinstance(query, Hit) else None)
-        expansion = choose_expansion(theirs, None, sought)
+        sought = ours.expansion_in(band, query.shift if isinstance(query, Hit) else None)
+        expansion = theirs.expansion_in(None, sought)
     method = in_band(indexed, band, expansion)
     if band:
         ours = analysed(store, query_clip, method)
@@ -34,7 +34,7 @@ def explain_hit(cache: Cache, query: Example, hit: Example, indexed: Method, ban
     their_spans, their_rows = segments_of(hit_clip, theirs, method, expansion)
     space = _collection_space(cache, indexed, method, expansion)
     if space is None:
-        raise SoundalikeError(f"{cache.index.folder}: holds no {band_name(expansion)}")
+        raise SoundalikeError(f"{cache.index.folder}: holds no {kind_of_sound(expansion)}")
     # Of a long clip, the segment that comes nearest stands for it.
     distances = space.over(their_rows, np.zeros(len(their_rows), int)).distances(our_rows)
     our, their = np.unravel_index(distances.argmin(), distances.shape)

@@ -22,6 +22,8 @@ from soundalike.io.metadata import Metadata
 from soundalike.io.seeking import SeekTable
 from soundalike.io.stamps import Stamp
 
+SEGMENT_COUNT = "SELECT total(segments) FROM files JOIN recordings USING (digest) WHERE is_present"
+
 
 class Settings(NamedTuple):
     segment_seconds: float
@@ -74,6 +76,10 @@ class Store:
         with self.database.reading() as db:
             rows = db.execute("SELECT digest, group_concat(recipe) FROM finished GROUP BY digest")
             return defaultdict(set, {digest: set(keys.split(",")) for digest, keys in rows})
+
+    def count_segments(self) -> int:
+        with self.database.reading() as db:
+            return int(db.execute(SEGMENT_COUNT).fetchone()[0])
 
     def has(self, signature: Node) -> bool:
         """Whether any recording has this signature."""

@@ -13,10 +13,11 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.graph import Node
 from soundalike.index.store.database import Database
+from soundalike.index.store.reader import SEGMENT_COUNT
 
-_SEGMENTS = "SELECT total(segments) FROM files JOIN recordings USING (digest) WHERE is_present"
-
-_SKETCHER = f"SELECT saved, segments FROM sketchers WHERE recipe = ? AND version = ? AND 2 * segments > ({_SEGMENTS})"
+_SKETCHER = (
+    f"SELECT saved, segments FROM sketchers WHERE recipe = ? AND version = ? AND 2 * segments > ({SEGMENT_COUNT})"
+)
 
 _LISTING = """
 SELECT path, parts.digest, parts.part, spans, shifts, sketches.rowid FROM files
@@ -59,11 +60,6 @@ class Listing:
     codes: Array | None
     """(segments, width), filled in except for the parts at the positions `lacking`. None if all lack theirs."""
     lacking: list[int]
-
-
-def count_segments(database: Database) -> int:
-    with database.reading() as db:
-        return int(db.execute(_SEGMENTS).fetchone()[0])
 
 
 @dataclass(frozen=True)

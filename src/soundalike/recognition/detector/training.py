@@ -25,8 +25,8 @@ from soundalike.recognition.detector.model import Detector
 from soundalike.recognition.detector.rounds import Stretches, plan_validation
 from soundalike.recognition.detector.sampling import Sample, samplers
 from soundalike.recognition.labelled import clip_of, source_groups
+from soundalike.recognition.model import Training, with_first_problem
 from soundalike.recognition.predictions import Prediction
-from soundalike.recognition.training import Training, with_first_problem
 from soundalike.regions import AnyRegion, Label, Region, place
 
 CLASS_LIMIT = 200

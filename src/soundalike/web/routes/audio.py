@@ -7,7 +7,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from soundalike.analysis.segments import SEGMENT
+from soundalike.analysis.cutting import SEGMENT
 from soundalike.dsp.sonogram import Scale
 from soundalike.io.audio import measured
 from soundalike.similarity.analysis import as_analysed
@@ -49,7 +49,8 @@ def sound(explorer: Explorer, values: Values) -> object:
 
 @route("GET", "/api/audio/{audio}/events")
 def events(explorer: Explorer, values: Values) -> object:
-    return [vars(event) for event in listening.salient_events(explorer.clip(values))]
+    found = listening.salient_events(explorer.clip(values))
+    return [{"start": event.start, "end": event.end, "strength": event.strength} for event in found]
 
 
 async def upload(explorer: Explorer, request: Request) -> object:

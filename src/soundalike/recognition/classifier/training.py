@@ -1,34 +1,14 @@
-"""What training gives back."""
+"""Test a classifier on held-out examples, and fit the one to keep."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Generic, TypeVar
+from collections.abc import Sequence
 
 from soundalike.analysis.segments import Analysis
 from soundalike.errors import SoundalikeError
 from soundalike.evaluation.classification import ClassificationScores
-from soundalike.recognition.examples import Examples, Learning
-from soundalike.recognition.model import Classifier, Model
+from soundalike.recognition.classifier.examples import Examples, Learning
+from soundalike.recognition.classifier.model import Classifier
+from soundalike.recognition.model import Training, with_first_problem
 from soundalike.regions import Label
-
-Trained = TypeVar("Trained", bound=Model, covariant=True)
-Scored = TypeVar("Scored", covariant=True)
-
-
-@dataclass(frozen=True)
-class Training(Generic[Trained, Scored]):
-    model: Trained
-    scores: Scored | None
-    """On held-out audio. None if there are too few examples to hold any out."""
-    validation: str
-    """What was held out, such as "5 given folds"."""
-    problems: Mapping[str, str]
-    notices: list[str]
-
-
-def with_first_problem(message: str, problems: Mapping[str, str]) -> str:
-    return "; ".join([message, *(f"{file}: {problem}" for file, problem in islice(problems.items(), 1))])
 
 
 def train_classifier(

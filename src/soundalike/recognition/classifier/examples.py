@@ -16,8 +16,8 @@ from soundalike.evaluation.splits import WITHIN_RECORDINGS, Splits, given_splits
 from soundalike.features.signatures import SCENE_LAYOUT
 from soundalike.graph import Node
 from soundalike.learn.solvers.kernel_ridge import FUSIONS, KernelMachine
+from soundalike.recognition.classifier.model import Classifier, Head, items_of
 from soundalike.recognition.labelled import overlap_groups, place_of, source_groups
-from soundalike.recognition.model import Classifier, Head, items_of
 from soundalike.regions import Label
 
 CLASS_LIMIT = 1000
@@ -80,30 +80,40 @@ class Examples:
 
     @classmethod
     def of(cls, analysed: Sequence[tuple[Label, Analysis]], nodes: Sequence[Node]) -> Self:
-        """Those that are usable, in order of place. A label stands only for the main band of its audio."""
+        """Those that are usable, in order of place. A label is of the sound in its band, or else the main one."""
         usable = sorted((pair for pair in analysed if len(pair[1].spans)), key=lambda pair: place_of(pair[0]))
         require(usable, "none of the labelled audio is usable")
         names = sorted({label.label for label, _ in usable})
         require(len(names) > 1, f"every usable example is labelled {names[0]!r}; training needs two classes or more")
         require(len(names) <= CLASS_LIMIT, f"there are {len(names):,} classes, and the limit is {CLASS_LIMIT:,}")
-        items = [items_of(each, nodes)[each.shifts == each.main_shift] for _, each in usable]
+        labels = [label for label, _ in usable]
+        expansions = [each.expansion_in(label.band if label.has_band else None) for label, each in usable]
+        items = [
+            items_of(each, nodes)[each.shifts == expansion]
+            for (_, each), expansion in zip(usable, expansions, strict=True)
+        ]
         owners = np.repeat(np.arange(len(usable)), [len(each) for each in items])
-        shifts = np.array([each.main_shift for _, each in usable])[owners]
-        return cls([label for label, _ in usable], np.concatenate(items), owners, shifts)
+        return cls(labels, np.concatenate(items), owners, np.array(expansions)[owners])
 
     def splits(self, folds: int) -> tuple[Splits, Array]:
         """How to test, and the groups that are kept whole in doing so."""
-        names, groups = [label.label for label in self.labels], self._with_copies(source_groups(self.labels))
+        names = [label.label for label in self.labels]
+        groups = self._with_copies(source_groups(self.labels))
         if given := given_splits(self.labels, groups):
             return given, groups
-        splits, stretches = grouped_folds(names, groups, folds), self._with_copies(overlap_groups(self.labels))
-        if splits.pairs or not (within := grouped_folds(names, stretches, folds)).pairs:
+        splits = grouped_folds(names, groups, folds)
+        if splits.pairs:
+            return splits, groups
+        stretches = self._with_copies(overlap_groups(self.labels))
+        within = grouped_folds(names, stretches, folds)
+        if not within.pairs:
             return splits, groups
         return replace(within, notices=[WITHIN_RECORDINGS, *within.notices]), stretches
 
     def _with_copies(self, groups: Sequence[Hashable]) -> Array:
         """Group numbers, with groups joined wherever they hold the very same audio."""
-        numbers, seen = numbered(groups), dict[bytes, int]()
+        numbers = numbered(groups)
+        seen: dict[bytes, int] = {}
         for owner, item in zip(self.owners, self.items, strict=True):
             twin = seen.setdefault(sha256(item.tobytes()).digest(), owner)
             if numbers[twin] != numbers[owner]:
@@ -124,9 +134,12 @@ class Examples:
 
     def test(self, learning: Learning, splits: Splits, groups: Array) -> ClassificationScores | None:
         """Scores of the held-out labels, pooled over the rounds. A label's segments share one vote."""
-        truth, predicted, confidence = [], [], []
+        truth = []
+        predicted = []
+        confidence = []
         for train, test in splits.pairs:
-            model, tested = self.fit(learning, train, groups, fallback=False), test[self.owners]
+            model = self.fit(learning, train, groups, fallback=False)
+            tested = test[self.owners]
             found = model.probabilities(self.items[tested], self.shifts[tested], learning.rate)
             owners, firsts, counts = np.unique(self.owners[tested], return_index=True, return_counts=True)
             for owner, row in zip(owners, np.add.reduceat(found, firsts) / counts[:, None], strict=True):
@@ -148,10 +161,11 @@ def _head(learning: Learning, shift: int, items: Array, truth: Array, groups: Ar
 
 
 def _only_choice(shift: int, choice: int, seen: int, class_count: int) -> Head:
-    """For a band in which one class was seen: that class, as likely as the rule of succession makes it."""
+    """For a time expansion at which one class was seen: that class, as likely as the rule of succession makes it."""
     votes = np.zeros((1, 1, class_count))
     votes[..., choice] = np.log((seen + 1) * max(1, class_count - 1))
-    one, zero = np.ones((1, 1), np.float32), np.zeros((1, 1), np.float32)
+    one = np.ones((1, 1), np.float32)
+    zero = np.zeros((1, 1), np.float32)
     # A column of endless spread is 0 for every row, so every row matches the one anchor exactly.
     constant = KernelMachine(zero[0], 1e30 * one[0], one, zero, one, votes)
     return Head(shift, 0, np.arange(class_count), np.zeros(1, int), constant)

@@ -1,0 +1,1 @@
+"""Giving each file or segment one label."""
