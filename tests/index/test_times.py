@@ -36,7 +36,7 @@ def test_status_counts_files_with_no_time_until_a_pattern_reads_them(tmp_path, c
     cli.ok("index", tmp_path, "-m", "mfcc", "-j", 1)
     assert "no time: 2 files" in cli.ok("status", tmp_path).stdout
     assert "pattern" in cli.error("index", tmp_path, "--time-pattern", "%H%M")
-    assert "0 analysed" in cli.ok("index", tmp_path, "-j", 1, "--time-pattern", "%d.%m.%y %Hh%M").stderr
+    assert "0 analysed" in cli.ok("index", tmp_path, "-m", "mfcc", "-j", 1, "--time-pattern", "%d.%m.%y %Hh%M").stderr
     assert list(times(cli, tmp_path).values()) == ["2022-05-11T04:30:00+00:00", "2022-05-10T04:30:00", None]
     report = cli.ok("status", tmp_path).stdout
     assert "no time: 1 file, such as pond.wav" in report
@@ -50,8 +50,11 @@ def test_what_cannot_be_opened_is_named_and_costs_no_analysis(tmp_path, cli, mon
     assert "bats.wac" in cli.ok("index", tmp_path, "-m", "mfcc", "-j", 1).stderr
     with monkeypatch.context() as patch:
         patch.setattr("soundalike.index.index.find_audio", lambda _: ["b.wav", "card/"])
-        assert "card/: is a folder that cannot be read" in cli.ok("index", tmp_path, "--prune", "-j", 1).stderr
-    assert "0 analysed" in cli.ok("index", tmp_path, "-j", 1).stderr
+        assert (
+            "card/: is a folder that cannot be read"
+            in cli.ok("index", tmp_path, "--prune", "-m", "mfcc", "-j", 1).stderr
+        )
+    assert "0 analysed" in cli.ok("index", tmp_path, "-m", "mfcc", "-j", 1).stderr
     assert [each["file"] for each in cli.json("status", tmp_path) if each["problem"]] == ["bats.wac"]
 
 
