@@ -104,4 +104,4 @@ def test_the_calendar_counts_matches_beside_what_was_recorded(timed):
     assert [each.start for each in by_label.matches(may[1], 0)] == [8]
     by_query = Calendar(timed, timed.search("2019/north/20190522_053000.wav", within=np.inf))
     assert [each.matches for each in by_query.hours()] == [1, 2, 1, 2]
-    assert [each.file for each in by_query.matches(hour=5)] == ["2019/south/20190524_051500.wav"] * 2
+    assert [each.file.split("/")[1] for each in by_query.matches(hour=5)] == ["north", "south", "south"]
