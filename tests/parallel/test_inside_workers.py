@@ -54,6 +54,34 @@ def test_a_call_in_a_daemon_or_an_executor_gives_the_same_and_ends(scenes):
     assert run_script(script, scenes) == ["True"] * 3
 
 
+CTRL_C = """
+import os, signal, threading, time
+import loky.backend.fork_exec
+from soundalike.parallel import in_processes
+
+def interrupted(*given, start=loky.backend.fork_exec.fork_exec, **options):
+    worker = start(*given, **options)
+    if not pressed:
+        pressed.append(True)
+        os.killpg(0, signal.SIGINT)
+        time.sleep(0.3)
+    return worker
+
+pressed = []
+loky.backend.fork_exec.fork_exec = interrupted
+threading.Thread(target=threading.Event().wait, daemon=True).start()  # it takes the signal, as those of BLAS do
+try:
+    list(in_processes(time.sleep, [100, 100], 2))
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_ctrl_c_while_a_worker_starts_ends_quietly(scenes):
+    assert run_script(CTRL_C, scenes) == ["stopped"]
+
+
 CUSTOM = """
 import glob
 import numpy as np

@@ -5,8 +5,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from threading import Thread
 from typing import Any
 
@@ -46,20 +45,21 @@ def pool_of(count: int) -> Any:
     )
 
 
-@contextmanager
-def ctrl_c_deferred() -> Iterator[None]:
-    """Workers that start in the block inherit this, so Ctrl-C cannot catch one before it is ready."""
+def submitting_thread() -> ThreadPoolExecutor:
+    """Workers start with a task. Ctrl-C cannot interrupt this thread, nor a worker of its that is not yet ready."""
+    thread = ThreadPoolExecutor(1)
+    # It must be running before its first task: if Ctrl-C came while it started, `shutdown` would not wait for it.
+    thread.submit(_block_ctrl_c).result()
+    return thread
+
+
+def _block_ctrl_c() -> None:
     if os.name != "posix":
-        yield
         return
     from multiprocessing import resource_tracker
 
     resource_tracker.ensure_running()  # if it started with the first worker, it would unblock the signal
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _become_worker(parent: int, _import_path: list[str]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from soundalike.errors import SoundalikeError
 from soundalike.parallel.cluster import cluster_size, on_cluster
-from soundalike.parallel.pool import ctrl_c_deferred, is_worker, pool_of
+from soundalike.parallel.pool import is_worker, pool_of, submitting_thread
 from soundalike.parallel.tasks import AHEAD, Outcome, Task, check_stop, finished
 from soundalike.parallel.threads import cores, one_thread
 
@@ -94,7 +94,12 @@ def _until_a_worker_dies(
     pool_errors = (BrokenExecutor, ShutdownExecutorError)  # another thread may stop the shared pool
     pool = pool_of(count)
     running: dict[Future[tuple[list[Outcome], float]], list[Task]] = {}
+    submitter = submitting_thread()
     size = 1
+
+    def submit(bundle: list[Task]) -> None:
+        running[pool.submit(_timed, work, bundle)] = bundle
+
     try:
         while True:
             while len(running) < AHEAD * count:
@@ -102,8 +107,7 @@ def _until_a_worker_dies(
                 if not bundle:
                     break
                 try:
-                    with ctrl_c_deferred():
-                        running[pool.submit(_timed, work, bundle)] = bundle
+                    submitter.submit(submit, bundle).result()
                 except pool_errors:
                     pool.shutdown(kill_workers=True)
                     return list(chain(*running.values(), bundle))
@@ -119,6 +123,7 @@ def _until_a_worker_dies(
                 size = BUNDLE if seconds < QUICK * len(bundle) else 1
                 yield from zip(bundle, outcomes, strict=True)
     finally:
+        submitter.shutdown()
         if running:
             pool.shutdown(kill_workers=True)
 
