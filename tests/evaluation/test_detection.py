@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from soundalike.evaluation.detection import are_real, detection_scores
-from soundalike.regions import Label
+from soundalike.regions import Detection, Label
 
 
 def event(label, start, end, file="a.wav"):
@@ -16,6 +16,15 @@ def test_a_worked_example():
     assert (scores.segment.precision, scores.segment.recall) == (2 / 4, 2 / 7)
     assert (scores.event.f1, scores.onset.f1, scores.onset.macro_f1) == (1 / 3, 2 / 3, 0.5)
     assert are_real(truth, [*found, event("dog", 1.9, 4)]).tolist() == [True, True, False, False]
+
+
+def test_detections_are_scored_and_an_absent_label_is_no_event():
+    absent = [Label("a.wav", "dog", start=5.0, end=6.0, present=False), Label("b.wav", "", present=False)]
+    truth = [event("dog", 1, 2), *absent]
+    found = [Detection("a.wav", start, start + 1, "dog", 0.9, "predict") for start in (1.0, 5.0)]
+    scores = detection_scores(truth, found).event
+    assert (scores.precision, scores.recall) == (0.5, 1)
+    assert are_real(truth, found).tolist() == [True, False]
 
 
 def test_finding_nothing_scores_nothing():

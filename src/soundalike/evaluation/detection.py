@@ -2,26 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
 
 import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.evaluation.classification import ClassScores
+from soundalike.regions import Detection, Label, Region
 
+Tracks = dict[tuple[str, str], Array]
+"""For each class and file, the (events, 2) spans in order of onset."""
 
-class Event(Protocol):
-    @property
-    def file(self) -> str: ...
-    @property
-    def label(self) -> str: ...
-    @property
-    def start(self) -> float | None: ...
-    @property
-    def end(self) -> float | None: ...
+Counts = tuple[int, int, int]
+"""How many are right, how many were claimed and how many there truly are."""
+
+NO_SPANS = np.zeros((0, 2))
 
 
 @dataclass(frozen=True)
@@ -46,65 +44,81 @@ class DetectionScores:
 
 
 def detection_scores(
-    truth: Iterable[Event], found: Iterable[Event], *, segment: float = 1.0, collar: float = 0.2
+    truth: Iterable[Label | Detection],
+    found: Iterable[Label | Detection],
+    *,
+    segment: float = 1.0,
+    collar: float = 0.2,
 ) -> DetectionScores:
     """An onset may be `collar` seconds out, and an offset that or half of the event's length."""
     require(segment > 0 and collar >= 0, "segment must be above 0 s, and collar 0 s or more")
-    spans: defaultdict[tuple[str, str], tuple[list[object], list[object]]] = defaultdict(lambda: ([], []))
-    for side, events in enumerate((truth, found)):
-        for event in events:
-            require(event.start is not None, f"{event.file}: an event needs a start and an end")
-            spans[event.label, event.file][side].append((event.start, event.end))
-    counts: defaultdict[str, Array] = defaultdict(lambda: np.zeros((3, 3), int))
-    for (label, _), sides in sorted(spans.items()):
-        true, given = (np.array(sorted(side), float).reshape(-1, 2) for side in sides)  # type: ignore[type-var]
-        active, claimed = _active(true, segment), _active(given, segment)
-        counts[label] += [
-            [len(active & claimed), len(claimed), len(active)],
-            *([_matches(true, given, collar, offsets), len(given), len(true)] for offsets in (True, False)),
-        ]
-    return DetectionScores(*(_measure(list(counts), [each[kind] for each in counts.values()]) for kind in range(3)))
+    measure = partial(_measure, _tracks(truth), _tracks(found))
+    return DetectionScores(
+        segment=measure(partial(_count_segments, segment=segment)),
+        event=measure(partial(_count_events, collar=collar, offsets=True)),
+        onset=measure(partial(_count_events, collar=collar, offsets=False)),
+    )
 
 
-def are_real(truth: Iterable[Event], found: Sequence[Event]) -> Array:
+def are_real(truth: Iterable[Label | Detection], found: Sequence[Label | Detection]) -> Array:
     """Whether the middle of each event that was found lies in a true event of its class."""
-    spans = defaultdict(list)
-    for event in truth:
-        spans[event.label, event.file].append((event.start, event.end))
-    edges = {key: np.sort(np.array(each, float).T, axis=1) for key, each in spans.items()}
+    tracks = _tracks(truth)
     is_real = np.zeros(len(found), bool)
     for at, event in enumerate(found):
-        starts, ends = edges.get((event.label, event.file), np.zeros((2, 0)))
-        middle = ((event.start or 0) + (event.end or 0)) / 2
-        is_real[at] = np.searchsorted(starts, middle, side="right") > np.searchsorted(ends, middle)
+        middle = sum(event.span) / 2
+        true = tracks.get((event.label, event.file), NO_SPANS)
+        is_real[at] = (Region(event.file, middle, middle).shared_seconds(true) >= 0).any()
     return is_real
 
 
-def _active(spans: Array, segment: float) -> set[int]:
-    return {at for start, end in spans for at in range(math.floor(start / segment), math.ceil(end / segment))}
+def _tracks(events: Iterable[Label | Detection]) -> Tracks:
+    spans = defaultdict(list)
+    for event in events:
+        if isinstance(event, Label) and not event.present:
+            continue
+        require(event.start is not None, f"{event.file}: an event needs a start and an end")
+        spans[event.label, event.file].append(event.span)
+    return {track: np.array(sorted(each), float) for track, each in spans.items()}
 
 
-def _matches(true: Array, given: Array, collar: float, offsets: bool) -> int:
-    """The most pairs that can be made of two lists of spans, each in order of onset."""
-    from scipy.sparse import csr_array
+def _measure(truth: Tracks, found: Tracks, count: Callable[[Array, Array], Counts]) -> Measure:
+    counts: defaultdict[str, Array] = defaultdict(lambda: np.zeros(3, int))
+    for track in sorted(truth.keys() | found.keys()):
+        label, _ = track
+        counts[label] += count(truth.get(track, NO_SPANS), found.get(track, NO_SPANS))
+    classes = {label: ClassScores.of(*each) for label, each in counts.items()}
+    overall = ClassScores.of(*sum(counts.values(), np.zeros(3)))
+    macro_f1 = sum(each.f1 for each in classes.values()) / max(1, len(classes))
+    return Measure(overall.precision, overall.recall, overall.f1, macro_f1, classes)
+
+
+def _count_segments(true: Array, given: Array, segment: float) -> Counts:
+    active = _active_segments(true / segment)
+    claimed = _active_segments(given / segment)
+    return len(active & claimed), len(claimed), len(active)
+
+
+def _active_segments(spans: Array) -> set[int]:
+    active: set[int] = set()
+    for start, end in spans:
+        active.update(range(math.floor(start), math.ceil(end)))
+    return active
+
+
+def _count_events(true: Array, given: Array, collar: float, offsets: bool) -> Counts:
+    """As many are right as can be paired, each with a true event of its own."""
+    from scipy.sparse import dok_array
     from scipy.sparse.csgraph import maximum_bipartite_matching
 
-    nearby = np.searchsorted(given[:, 0], true[:, :1] + np.array([-1, 1]) * (collar + 1e-6))
-    pairs = [
-        (row, column)
-        for row, (start, end) in enumerate(true)
-        for column in range(*nearby[row])
-        if abs(given[column, 0] - start) <= collar
-        and (not offsets or abs(given[column, 1] - end) <= max(collar, 0.5 * (end - start)))
-    ]
-    if not pairs:
-        return 0
-    graph = csr_array((np.ones(len(pairs)), tuple(np.array(pairs, np.int32).T)), shape=(len(true), len(given)))
-    return int((maximum_bipartite_matching(graph) >= 0).sum())
-
-
-def _measure(labels: Sequence[str], counts: Sequence[Array]) -> Measure:
-    classes = {label: ClassScores.of(*each) for label, each in zip(labels, counts, strict=True)}
-    overall = ClassScores.of(*sum(counts, np.zeros(3)))
-    macro = sum(each.f1 for each in classes.values()) / max(1, len(classes))
-    return Measure(overall.precision, overall.recall, overall.f1, macro, classes)
+    onsets = given[:, 0]
+    reach = collar + 1e-6  # so that rounding loses no candidate
+    may_pair = dok_array((len(true), len(given)), dtype=np.int8)
+    for row, (start, end) in enumerate(true):
+        first, after = np.searchsorted(onsets, [start - reach, start + reach])
+        offset_collar = max(collar, 0.5 * (end - start)) if offsets else math.inf
+        for column in range(first, after):
+            given_start, given_end = given[column]
+            if abs(given_start - start) <= collar and abs(given_end - end) <= offset_collar:
+                may_pair[row, column] = 1
+    partners = maximum_bipartite_matching(may_pair.tocsr())
+    return int((partners >= 0).sum()), len(given), len(true)
