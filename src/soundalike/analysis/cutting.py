@@ -10,7 +10,6 @@ import numpy as np
 from soundalike.analysis import parts
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.graph.steps import join
 
 SEGMENT = 10.0
 
@@ -22,6 +21,9 @@ WHOLE = 30.0
 
 MOST_SAMPLES = 2**25
 """In a segment: 11 minutes at 48 kHz, and 87 s at 384 kHz."""
+
+CHUNK = 2**22
+"""Segments are views of arrays of at least so many samples. Gathering each in its own made indexing a third slower."""
 
 
 @dataclass(frozen=True)
@@ -71,22 +73,24 @@ class Cutting:
 
     def cut(self, blocks: Iterable[Array], rate: int, first: int = 0) -> Iterator[tuple[int, Array]]:
         """Each segment's first sample and its samples, for `blocks` that begin at segment number `first`."""
-        held: list[Array] = []
+        held = np.empty(0, np.float32)  # the samples from `start` on, and room for more
         count = first
         start = seen = self.boundary(first, rate)
         for block in blocks:
-            held.append(block)
+            filled = seen - start
+            if filled + len(block) > len(held):
+                room = max(CHUNK, math.ceil(max(self.whole, self.longest) * rate) + len(block))
+                held = _with_room(held[:filled], room)
+            held[filled : filled + len(block)] = block
             seen += len(block)
             while not self._is_last(start, seen, rate):
                 count += 1
                 end = self.boundary(count, rate)
-                samples, *held = np.split(join(held), [end - start])  # the blocks are freed before it is analysed
+                samples, held = np.split(held, [end - start])
                 yield start, samples
                 start = end
-        if held:
-            samples = join(held)
-            held.clear()
-            yield start, samples
+        if seen > start:
+            yield start, held[: seen - start]
 
     def bounds(self, length: int, rate: int, first: int = 0) -> Iterator[tuple[int, int]]:
         """Where `cut` would start and end each segment of `length` samples, from number `first` on."""
@@ -97,6 +101,12 @@ class Cutting:
 
     def _is_last(self, start: int, length: int, rate: int) -> bool:
         return length <= self.whole * rate or length - start <= self.longest * rate
+
+
+def _with_room(samples: Array, size: int) -> Array:
+    chunk = np.empty(size, np.float32)
+    chunk[: len(samples)] = samples
+    return chunk
 
 
 ITEMS = Cutting(whole=WHOLE)
