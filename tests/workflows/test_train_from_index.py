@@ -1,5 +1,7 @@
 """The same labels make the same model, from a table or from the index."""
 
+import shutil
+
 import pytest
 from sounds import noise, tone, write
 
@@ -50,3 +52,25 @@ def test_a_label_added_to_a_table_with_folds_trains(scenes, added):
     }
     training = sa.train(scenes, from_index=True, features="mfcc", jobs=1)
     assert (training.validation, training.scores.examples) == ("3 given folds", len(labels))
+
+
+def test_calls_that_nobody_was_sure_of_are_not_learnt_as_background(tmp_path, monkeypatch):
+    monkeypatch.setattr(frame_detector, "STEPS", 150)
+    samples = noise(48, amplitude=0.02, rate=16000)
+    rows = ["Audiofilename,Starttime,Endtime,Q"]
+    for number, start in enumerate(range(1, 47, 3)):
+        samples[start * 16000 :][:16000] += tone(400, rate=16000)
+        rows.append(f"a.wav,{start},{start + 1},{'UNK' if number % 4 else 'POS'}")
+    write(tmp_path / "a.wav", samples, 16000)
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    training = sa.train(tmp_path, folds=2, jobs=1)
+    assert (len(sa.predict(training.model, tmp_path, jobs=1)), training.scores.onset.f1) == (16, 1)
+
+
+def test_a_model_replaces_any_earlier_model_and_nothing_else(scenes, tmp_path):
+    model = sa.train(scenes, features="mfcc", jobs=1).model
+    model.save(tmp_path / "first.model")
+    model.save(shutil.copy(tmp_path / "first.model", tmp_path / "copy.model"))
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(sa.SoundalikeError, match="is not a model"):
+        model.save(tmp_path / "notes.txt")

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from soundalike.errors import SoundalikeError, require
-from soundalike.io.output import replacing
+from soundalike.io.output import check_destination, replacing
 
 FORMAT = "soundalike model"
 VERSION = 1
@@ -57,6 +57,15 @@ HARMLESS = {
 _FIELDS = {"recipe": list, "keys": list, "extracts": bool, "takes": str, "columns": list, "details": dict}
 
 
+def check_model_destination(path: str | os.PathLike[str]) -> Path:
+    """Refuse to replace anything but a model: a slip such as `-o labels.csv` must not cost the labels."""
+    path = check_destination(path, overwrite=True)
+    if path.exists() and path.stat().st_size:
+        is_model = zipfile.is_zipfile(path) and MANIFEST.encode() in path.read_bytes()
+        require(is_model, f"{path}: exists and is not a model; choose another name, or delete it")
+    return path
+
+
 def write_model(path: str | os.PathLike[str], estimator: Any, manifest: dict[str, Any]) -> None:
     """Save an estimator, or else only a manifest, unless it holds something that `ModelFile` would refuse."""
     archive = io.BytesIO()
@@ -71,7 +80,7 @@ def write_model(path: str | os.PathLike[str], estimator: Any, manifest: dict[str
     model = ModelFile(path, archive.getvalue())
     if estimator is not None:
         model.trusted_types()
-    with replacing(path) as scratch:
+    with replacing(check_model_destination(path), overwrite=True) as scratch:
         scratch.write_bytes(model.content)
 
 

@@ -33,7 +33,8 @@ def chosen_labels(
         present = set(files)
         if stored := [label for label in index.labels.all() if label.label and label.file in present]:
             return _completed(stored), True
-        require(not from_index, f"{index.folder}: its index holds no labels; `soundalike labels` imports some")
+        held = "only a program's detections, and no labels" if index.detections.all() else "no labels"
+        require(not from_index, f"{index.folder}: its index holds {held}; `soundalike labels` imports some")
     return folder_labels(index.folder, files, table, columns, recording), False
 
 

@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -13,8 +12,8 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.graph import Node
-from soundalike.io.model_file import ARRAYS, MANIFEST, write_model
-from soundalike.io.output import check_destination, replacing
+from soundalike.io.model_file import ARRAYS, check_model_destination, write_model
+from soundalike.io.output import replacing
 
 VERSION = 1
 
@@ -39,7 +38,7 @@ class Model:
         }
         needs_it = repr(os.path.abspath(path)) in repr(self.nodes)
         require(not needs_it, f"{path}: this model's recipe needs that file; choose another")
-        with replacing(check_model_destination(path)) as scratch:
+        with replacing(check_model_destination(path), overwrite=True) as scratch:
             write_model(scratch, None, manifest)
             with zipfile.ZipFile(scratch, "a") as archive, archive.open(ARRAYS, "w") as member:
                 np.savez(member, allow_pickle=False, **self.arrays())
@@ -55,15 +54,6 @@ class Model:
 
 def widths(nodes: list[Node]) -> list[int]:
     return [len(node.columns) for node in nodes]
-
-
-def check_model_destination(path: str | os.PathLike[str]) -> Path:
-    """Refuse to replace anything but a model: a slip such as `-o labels.csv` must not cost the labels."""
-    path = check_destination(path)
-    if path.exists() and path.stat().st_size:
-        is_model = zipfile.is_zipfile(path) and MANIFEST.encode() in path.read_bytes()
-        require(is_model, f"{path}: exists and is not a model; choose another name, or delete it")
-    return path
 
 
 Trained = TypeVar("Trained", bound=Model, covariant=True)

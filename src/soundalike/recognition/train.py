@@ -83,7 +83,9 @@ def train(
             is_plain = not features and not vote and fusion == FUSIONS[0]
             require(is_plain, "spans train a detector, which takes no features, fusion or vote; add --task classify")
             require(any(label.start is not None for label in chosen), "a detector needs labels with a start and an end")
-            training = train_detector(chosen, clips, folds, workers)
+            table = None if is_stored or not has_own else labels or source.folder / LABELS_FILE
+            unsure = source.labels.read_tables(table, columns, recording).unsure if table else []
+            training = train_detector(chosen, unsure, clips, folds, workers)
         else:
             if not is_stored:  # in a table, that is likelier a slip than a second sound
                 _require_one_label_each(chosen)

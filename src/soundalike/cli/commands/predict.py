@@ -17,6 +17,7 @@ from soundalike.cli.progress import progress_bar
 @options.overwrite
 @options.channel
 @options.jobs
+@options.scheduler
 @options.as_json
 def predict(
     model: Path,

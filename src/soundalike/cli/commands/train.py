@@ -44,7 +44,7 @@ MATRIX_LIMIT = 30
 @options.as_json
 def train(folder: Path, destination: Path, index_path: Path | None, as_json: bool, **choices: Any) -> None:
     """Learn a folder's labels, then test and save the model."""
-    from soundalike.recognition.model import check_model_destination
+    from soundalike.io.model_file import check_model_destination
     from soundalike.recognition.train import train
 
     check_model_destination(destination)

@@ -32,6 +32,14 @@ class Sample(NamedTuple):
     """How many of the recording's rows each stands for."""
     times: Array
 
+    def outside(self, regions: Sequence[Label]) -> "Sample":
+        """Without the background that lies in some regions."""
+        instants = np.column_stack([self.times, self.times])
+        kept = np.ones(len(self.times), bool)
+        for region in regions:
+            kept &= ~region.overlaps_spans(instants) | self.active.any(axis=1)
+        return Sample(*(column[kept] for column in self))
+
 
 @dataclass(frozen=True)
 class Sampler:

@@ -27,7 +27,7 @@ from soundalike.recognition.detector.sampling import Sample, samplers
 from soundalike.recognition.labelled import clip_of, source_groups
 from soundalike.recognition.model import Training, with_first_problem
 from soundalike.recognition.predictions import Prediction
-from soundalike.regions import AnyRegion, Label, Region, place
+from soundalike.regions import AnyRegion, Label, Region, by_file, place
 
 CLASS_LIMIT = 200
 
@@ -46,9 +46,12 @@ class TrainingSet(NamedTuple):
 
 
 def train_detector(
-    labels: Sequence[Label], clips: Mapping[str, Clip], folds: int, workers: Workers
+    labels: Sequence[Label], unsure: Sequence[Label], clips: Mapping[str, Clip], folds: int, workers: Workers
 ) -> Training[Detector, DetectionScores]:
-    """Test a detector on held-out recordings or stretches, and then fit the one to keep."""
+    """Test a detector on held-out recordings or stretches, and then fit the one to keep.
+
+    The `unsure` stretches are neither learnt from nor scored.
+    """
     classes = sorted({label.label for label in labels})
     require(len(classes) <= CLASS_LIMIT, f"there are {len(classes):,} classes, and a detector's limit is {CLASS_LIMIT}")
     high, lowest_rate = event_band(labels, clips)
@@ -60,7 +63,11 @@ def train_detector(
     require(events, with_first_problem("none of the labelled audio is usable", problems))
 
     validation = plan_validation(events, {event.file: outcomes[event.file].seconds for event in events}, folds)
-    samples = {file: outcome.values for file, outcome in outcomes.items()}
+    unsure_in = by_file(unsure)
+    samples = {
+        file: [sample.outside(unsure_in.get(file, [])) for sample in outcome.values]
+        for file, outcome in outcomes.items()
+    }
     left_out = [validation.never_learnt, *(each.left_out for each in validation.rounds)]
     training_sets = (_training_set(samples, events, classes, each) for each in left_out)
     fitted = in_processes(
@@ -77,8 +84,9 @@ def train_detector(
         truth += _within(events, tested)
         if detector := detectors[number]:
             tested_clips = {file: clips[file] for file in tested}
-            for _, outcome in detect(detector, tested_clips, replace(workers, progress=no_progress), tested):
-                found += _within(outcome.values, tested)
+            for file, outcome in detect(detector, tested_clips, replace(workers, progress=no_progress), tested):
+                doubts = unsure_in.get(file, [])
+                found += [each for each in _within(outcome.values, tested) if not any(map(each.overlaps, doubts))]
     found.sort(key=place)
     scores = detection_scores(truth, found) if truth else None
     return Training(_calibrated(kept, truth, found), scores, validation.description, problems, validation.notices)
