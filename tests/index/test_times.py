@@ -65,3 +65,6 @@ def test_labels_that_are_set_aside_are_reported(tmp_path, cli, command):
         index.labels.add(sa.Label("a.wav", "owl"))
     write(tmp_path / "a.wav", noise(2, seed=1))
     assert "Set aside: 1 label of recordings, such as a.wav" in cli.ok(command, tmp_path).stderr
+    cli.ok("labels", tmp_path, "--reattach")
+    assert [label["label"] for label in cli.json("labels", tmp_path)] == ["owl"]
+    assert "Set aside" not in cli.ok(command, tmp_path).stderr

@@ -3,7 +3,7 @@ import pytest
 from sounds import noise, tone, write
 
 import soundalike as sa
-from soundalike.analysis.ultrasound import SHIFT, expansions
+from soundalike.analysis.ultrasound import EXPANSION, expansions
 from soundalike.io.audio import Clip
 from soundalike.similarity import DEFAULT_METHODS
 from soundalike.similarity.analysis import as_analysed
@@ -29,15 +29,15 @@ def clicks(rate):
 @pytest.mark.parametrize(
     ("samples", "rate", "shift"),
     [
-        (calls(45_000, 384_000), 384_000, SHIFT),
-        (calls(22_000, 250_000), 250_000, SHIFT),
-        (calls(30_000, 96_000), 96_000, SHIFT),
-        (calls(45_000, 256_000) + tone(3000, 0.5, rate=256_000), 256_000, SHIFT),
-        (calls(130_000, 384_000), 384_000, 2 * SHIFT),
-        (tone(60_000, 0.5, rate=192_000) + noise(0.5, rate=192_000), 192_000, SHIFT),
-        (tone(15_000, rate=44100) + 0.2, 44100, SHIFT),
-        (tone(9000), 22050, SHIFT),
-        (tone(9000, rate=96_000), 96_000, SHIFT),
+        (calls(45_000, 384_000), 384_000, EXPANSION),
+        (calls(22_000, 250_000), 250_000, EXPANSION),
+        (calls(30_000, 96_000), 96_000, EXPANSION),
+        (calls(45_000, 256_000) + tone(3000, 0.5, rate=256_000), 256_000, EXPANSION),
+        (calls(130_000, 384_000), 384_000, 2 * EXPANSION),
+        (tone(60_000, 0.5, rate=192_000) + noise(0.5, rate=192_000), 192_000, EXPANSION),
+        (tone(15_000, rate=44100) + 0.2, 44100, EXPANSION),
+        (tone(9000), 22050, EXPANSION),
+        (tone(9000, rate=96_000), 96_000, EXPANSION),
         (tone(9000) + tone(500, amplitude=0.1), 22050, 1),
         (noise(2, rate=384_000), 384_000, 1),
         (noise(rate=44100), 44100, 1),
@@ -54,7 +54,7 @@ def test_only_ultrasound_is_shifted(samples, rate, shift):
 def test_shifted_audio_is_slower_and_has_lost_its_audible_part(tmp_path):
     both = tone(48_000, rate=192_000) + tone(3200, amplitude=0.1, rate=192_000)
     samples, rate, shift = as_analysed(Clip(write(tmp_path / "a.wav", both, 192_000)))
-    assert (len(samples), rate, shift) == (192_000, 12_000, SHIFT)
+    assert (len(samples), rate, shift) == (192_000, 12_000, EXPANSION)
     np.testing.assert_allclose(samples[2000:-2000], tone(3000, 16, rate=12_000)[2000:-2000], atol=1e-3)
 
 
@@ -68,7 +68,7 @@ def test_bats_match_by_their_calls_and_only_each_other(scenes, method):
         index.update(method, jobs=1)
         hits = index.search("bat45000/0.wav", k=99)
         assert hits[0].file == "bat45000/1.wav"
-        assert [hit.shift for hit in hits] == [SHIFT] * 3
+        assert [hit.shift for hit in hits] == [EXPANSION] * 3
         assert [hit.shift for hit in index.search("bells/0.wav", k=99)] == [1] * 8
     table = sa.distances(scenes, method)
     is_bat = np.array([file.startswith("bat") for file in table.files])

@@ -25,7 +25,7 @@ def with_bat(collection):
     counts = collection.counts + [file == BOTH for file in collection.files]
     spans = collection.spans[np.insert(rows, both + 1, both)]
     rows = np.insert(rows, both + 1, bat)
-    return Collection(collection.files, counts, spans, collection.signatures[rows], collection.shifts[rows])
+    return Collection(collection.files, counts, spans, collection.signatures[rows], collection.expansions[rows])
 
 
 @pytest.fixture

@@ -40,26 +40,26 @@ class Analysis:
     """(segments, 2): start and end in seconds."""
     signatures: dict[str, Array]
     """(segments, rows, columns) for each node's key."""
-    shifts: Array
+    expansions: Array
     """The factor by which each segment was slowed: 1, or more for ultrasound. Only equal factors compare."""
 
     @property
-    def main_shift(self) -> int:
+    def main_expansion(self) -> int:
         """The factor that it stands for: the commonest, but a bat detector's calls however few they are."""
-        counts = np.bincount(self.shifts[is_main(self.spans)], minlength=3)
+        counts = np.bincount(self.expansions[is_main(self.spans)], minlength=3)
         if self.rate > FOR_ULTRASOUND and counts[2:].any():
             counts[1] = 0
         return max(1, int(counts.argmax()))
 
     def expansion_in(self, band: Band | None, preferred: int | None = None) -> int:
         """Which of its kinds of sound is meant: the one in `band`, or else the `preferred`, or else its main one."""
-        candidates = self.shifts
+        candidates = self.expansions
         if band:
             candidates = candidates[(candidates > 1) == is_ultrasonic(band)]
-        for choice in (preferred, self.main_shift):
+        for choice in (preferred, self.main_expansion):
             if choice and choice in candidates:
                 return choice
-        return int(np.bincount(candidates).argmax()) if len(candidates) else self.main_shift
+        return int(np.bincount(candidates).argmax()) if len(candidates) else self.main_expansion
 
     @classmethod
     def of(cls, outcome: Outcome[Self], nodes: Sequence[Node]) -> Self:
@@ -73,7 +73,7 @@ class Analysis:
             problem=verdict(parts[-1].seconds, len(spans), [outcome.problem]),
             spans=spans,
             signatures={key: join([part.signatures[key] for part in parts]) for key in parts[0].signatures},
-            shifts=join([part.shifts for part in parts]),
+            expansions=join([part.expansions for part in parts]),
         )
 
 

@@ -6,7 +6,7 @@ import soxr
 from soundalike.arrays import Array
 from soundalike.features import listening_band
 
-SHIFT = 16
+EXPANSION = 16
 """The same for every sample rate, so that different recorders compare. It brings 120 kHz down to 7.5 kHz."""
 
 HIGHEST = 118_000
@@ -81,7 +81,7 @@ def expanded(samples: Array, rate: int, expansion: int) -> tuple[Array, int]:
 
 
 def _expansion(strength: Array) -> int:
-    return SHIFT if strength.argmax() * BAND_WIDTH < HIGHEST else 2 * SHIFT
+    return EXPANSION if strength.argmax() * BAND_WIDTH < HIGHEST else 2 * EXPANSION
 
 
 def _is_mostly_high(samples: Array, rate: int) -> bool:

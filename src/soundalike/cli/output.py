@@ -71,7 +71,8 @@ def report_displaced(labels: Sequence["Label"]) -> None:
     if labels:
         notice(
             f"Set aside: {counted(len(labels), 'label')} of recordings, such as {labels[0].file}, whose names now "
-            "belong to other audio. They come back with their recordings, under any name."
+            "belong to other audio. They come back with their recordings; if those were only edited, run "
+            "`soundalike labels` with --reattach."
         )
 
 

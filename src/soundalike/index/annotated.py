@@ -33,6 +33,12 @@ class Annotated(Generic[Annotation]):
         """Those whose file's name now belongs to another recording. They are kept until their own comes back."""
         return self._read(displaced=True)
 
+    def reattach(self) -> list[Annotation]:
+        """Give the `displaced` to the files that have their names, as is right after an edit beyond recognition."""
+        displaced = self.displaced()
+        added, _ = self.change(displaced, [each.id for each in displaced if each.id])
+        return added
+
     def change(
         self, add: Iterable[Annotation] = (), remove: Iterable[int] = ()
     ) -> tuple[list[Annotation], list[Annotation]]:

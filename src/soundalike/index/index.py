@@ -297,7 +297,7 @@ class Index:
         if held is None:
             return []
         left_out = self.name_of(own[0].path) if own and not include_self and within is None else None
-        allowed = self.allowed(held.collection, where, left_out) & (held.collection.shifts == sought.expansion)
+        allowed = self.allowed(held.collection, where, left_out) & (held.collection.expansions == sought.expansion)
         candidates = find_candidates(self, held, sought, allowed, selection, progress) if allowed.any() else None
         if candidates is None:
             return []

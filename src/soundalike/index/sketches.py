@@ -109,7 +109,7 @@ class Sketch:
     def sample(self, expansion: int) -> Array:
         """Signatures that stand for one time expansion: the frozen ones, unless most such segments came later."""
         frozen = self.sketcher.reference[self.sketcher.expansions == expansion]
-        members = np.flatnonzero(self.collection.shifts == expansion)
+        members = np.flatnonzero(self.collection.expansions == expansion)
         if 2 * len(frozen) > min(len(members), REFERENCE):
             return np.asarray(frozen)
         step = math.ceil(len(members) / REFERENCE)

@@ -71,7 +71,7 @@ def _classify(
     """The labels of each recording's segments. One that got none counts as lasting no time."""
 
     def judged(analysis: Analysis) -> Analysis:
-        probabilities = model.probabilities(items_of(analysis, model.nodes), analysis.shifts, analysis.rate)
+        probabilities = model.probabilities(items_of(analysis, model.nodes), analysis.expansions, analysis.rate)
         return replace(analysis, signatures={"probabilities": probabilities})
 
     work = partial(analyse_part, model.nodes, cutting)
@@ -85,7 +85,7 @@ def _classify(
         known = known[is_main(analysis.spans[known])]
         rows = _labels(file, analysis.spans[known], probabilities[known], model.classes, smooth)
         is_unknown = is_main(analysis.spans) & ~probabilities.any(axis=1)
-        problem = "; ".join(filter(None, [analysis.problem, _unknown_band(analysis.shifts[is_unknown].tolist())]))
+        problem = "; ".join(filter(None, [analysis.problem, _unknown_band(analysis.expansions[is_unknown].tolist())]))
         yield file, Outcome(rows, problem, analysis.seconds if rows else 0.0, analysis.rate)
 
 

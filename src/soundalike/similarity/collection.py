@@ -34,8 +34,8 @@ class Collection:
     """Segments in each file; 0 for a silent one."""
     spans: Array
     signatures: Array
-    shifts: Array
-    """The factor by which each segment was slowed. Only segments with the same shift are compared."""
+    expansions: Array
+    """The factor by which each segment was slowed. Only segments with the same expansion are compared."""
 
     @classmethod
     def of(cls, analyses: Mapping[str, Analysis], signature: Node) -> Self:
@@ -45,7 +45,7 @@ class Collection:
             np.array([len(part.spans) for part in parts]),
             np.concatenate([part.spans for part in parts]),
             np.concatenate([part.signatures[signature.key] for part in parts]),
-            np.concatenate([part.shifts for part in parts]),
+            np.concatenate([part.expansions for part in parts]),
         )
 
     @cached_property
@@ -67,11 +67,11 @@ class Collection:
 
     def at_expansion(self, expansion: int) -> Self:
         """The same files, with only their segments of one time expansion."""
-        chosen = self.shifts == expansion
+        chosen = self.expansions == expansion
         if chosen.all():
             return self
         counts = np.bincount(self.recordings[chosen], minlength=len(self.files))
-        return type(self)(self.files, counts, self.spans[chosen], self.signatures[chosen], self.shifts[chosen])
+        return type(self)(self.files, counts, self.spans[chosen], self.signatures[chosen], self.expansions[chosen])
 
     def file_distances(self, method: Method) -> Iterator[Array]:
         """A row of distances for each file: the mean, over its segments, to the other file's nearest segment.
@@ -79,12 +79,12 @@ class Collection:
         Segments count only if the other file has some with their time expansion. The lesser sound of a segment that
         holds two counts only if no main sound does.
         """
-        expansions = np.unique(self.shifts)
+        expansions = np.unique(self.expansions)
         kinds = [self.at_expansion(expansion) for expansion in expansions]
         nearest = [kind._nearest_in_each_file(method) for kind in kinds]
         for position, own in enumerate(self.slices()):
             totals, counts = np.zeros((2, 2, len(self.files)), np.float32)
-            for expansion, is_main_sound in zip(self.shifts[own], self.is_main[own].astype(int), strict=True):
+            for expansion, is_main_sound in zip(self.expansions[own], self.is_main[own].astype(int), strict=True):
                 kind = int(np.searchsorted(expansions, expansion))
                 has_kind = kinds[kind].counts > 0
                 totals[is_main_sound, has_kind] += next(nearest[kind])

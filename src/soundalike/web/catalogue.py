@@ -12,7 +12,7 @@ from soundalike.io.folders import find_audio
 from soundalike.io.labels import folder_labels
 from soundalike.regions import Label
 from soundalike.web.indexing import Indexing
-from soundalike.workflows.listening import playing_shift
+from soundalike.workflows.listening import playing_expansion
 
 
 def is_waiting(recording: Recording) -> bool:
@@ -24,7 +24,7 @@ def has_problem(recording: Recording) -> bool:
 
 
 def as_listed(recording: Recording) -> dict[str, object]:
-    return {**vars(recording), "shift": playing_shift(recording), "is_waiting": is_waiting(recording)}
+    return {**vars(recording), "shift": playing_expansion(recording), "is_waiting": is_waiting(recording)}
 
 
 class Catalogue:

@@ -19,7 +19,7 @@ from soundalike.web.refusals import NotFoundError
 from soundalike.web.uploads import PREFIX, Uploads
 from soundalike.web.values import Values
 from soundalike.workflows.activity import is_indexed_twice
-from soundalike.workflows.listening import playing_shift
+from soundalike.workflows.listening import playing_expansion
 from soundalike.workflows.survey import Survey
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Explorer:
         described = []
         for segment in segments:
             known = catalogue.named(segment.file)
-            place = {"site": known.site, "time": known.time_at(segment.start or 0), "shift": playing_shift(known)}
+            place = {"site": known.site, "time": known.time_at(segment.start or 0), "shift": playing_expansion(known)}
             is_whole = not segment.start and (segment.end is None or segment.end >= known.end)
             described.append({"audio": known.id, **place, "is_whole": is_whole, **segment.to_dict()})
         return described

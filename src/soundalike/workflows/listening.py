@@ -14,7 +14,7 @@ import soxr
 
 from soundalike.analysis.cutting import Cutting
 from soundalike.analysis.segments import heard_in
-from soundalike.analysis.ultrasound import FOR_ULTRASOUND, SHIFT
+from soundalike.analysis.ultrasound import EXPANSION, FOR_ULTRASOUND
 from soundalike.arrays import Array
 from soundalike.dsp.fourier import fast_size, spectra
 from soundalike.dsp.sonogram import PALETTE, Scale, band_edges, column_powers, in_rows, shades, window_size
@@ -40,10 +40,10 @@ MARGIN = 0.05
 """Seconds heard that are read on each side of a stretch, so that filters leave no click where two stretches meet."""
 
 
-def playing_shift(recording: Recording) -> int:
+def playing_expansion(recording: Recording) -> int:
     """By how much to slow an indexed recording, so that what it was made for can be heard."""
     is_for_ultrasound = recording.rate > FOR_ULTRASOUND or 2 * recording.shifted > recording.segments
-    return SHIFT if recording.shifted and is_for_ultrasound else 1
+    return EXPANSION if recording.shifted and is_for_ultrasound else 1
 
 
 def spectrogram(

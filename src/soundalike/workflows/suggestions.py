@@ -104,7 +104,7 @@ def suggest(index: Index, model: Classifier) -> Suggestions:
     methods = [each for each in index.methods if [each.signature] == model.nodes]
     require(methods, f"{index.folder}: its index lacks this model's features; use `predict`")
     collection = index.collection(methods[0])
-    probabilities = model.probabilities(collection.signatures, collection.shifts)
+    probabilities = model.probabilities(collection.signatures, collection.expansions)
     choices = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
     is_labelled = _is_labelled(collection, index.labels.all())
     return Suggestions(collection, model.classes, choices, probabilities.max(axis=1), is_labelled)
@@ -116,7 +116,7 @@ def _segments_in_band(collection: Collection, labels: Sequence[Label]) -> Iterat
     for file, own in zip(collection.files, collection.slices(), strict=True):
         if file not in labels_of:
             continue
-        expansions = collection.shifts[own]
+        expansions = collection.expansions[own]
         is_twice = is_indexed_twice(collection.spans[own], expansions)
         for label in labels_of[file]:
             low, high = label.band
@@ -145,7 +145,7 @@ def _stored(collection: Collection, labels: Sequence[Label], node: Node) -> dict
         if label.start is not None:
             is_same_time = np.abs(collection.spans[positions] - label.span) <= SAME_TIME
             positions = positions[is_same_time.all(axis=1)]
-        expansions = collection.shifts[positions]
+        expansions = collection.expansions[positions]
         if len(np.unique(expansions)) == 1:
             spans = collection.spans[positions]
             signatures = {node.key: collection.signatures[positions]}

@@ -56,7 +56,7 @@ class Point(Segment):
 def segments_at(collection: Collection, positions: Array) -> list[Segment]:
     files = [collection.files[number] for number in collection.recordings[positions]]
     starts, ends = collection.spans[positions].T.tolist()
-    expansions = collection.shifts[positions].tolist()
+    expansions = collection.expansions[positions].tolist()
     return list(map(Segment, files, starts, ends, expansions))
 
 
@@ -74,8 +74,8 @@ class Survey:
         self.method = index.prepared(method)
         self._cluster_count = clusters
         sketch = index.sketch(self.method)
-        self.shifts: list[int] = np.unique(sketch.shifts).tolist()
-        self.shift = shift or int(np.bincount(sketch.shifts[sketch.is_main]).argmax())
+        self.shifts: list[int] = np.unique(sketch.expansions).tolist()
+        self.shift = shift or int(np.bincount(sketch.expansions[sketch.is_main]).argmax())
         require(self.shift in self.shifts, f"{index.folder}: holds no {kind_of_sound(self.shift)}")
         self.collection = sketch.at_expansion(self.shift)
         self._landscape = Landscape(self.collection.signatures[:, 0])

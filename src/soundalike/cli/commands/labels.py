@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     "--remove", type=click.IntRange(1, 2**62), multiple=True, metavar="ID", help="Delete one by its id. Repeatable."
 )
 @click.option("--remove-source", metavar="NAME", help="Delete all the detections of one source, such as BirdNET.")
+@click.option(
+    "--reattach", is_flag=True, help="Give labels that were set aside to the files that now have their names."
+)
 @options.export("all labels")
 @options.overwrite
 @options.index_path
@@ -40,6 +43,7 @@ def labels(
     detections: bool,
     remove: tuple[int, ...],
     remove_source: str | None,
+    reattach: bool,
     destination: Path | None,
     format: str | None,
     overwrite: bool,
@@ -64,6 +68,9 @@ def labels(
             output.notice(f"Removed {counted(len(index.labels.remove(remove)), 'label')}.")
         if remove_source:
             _remove_source(index, remove_source)
+        if reattach:
+            output.notice(f"Reattached {counted(len(index.labels.reattach()), 'label')}.")
+        output.report_displaced(index.labels.displaced())
         if found:
             _report_import(index.labels.store(found))
         if destination and detections:
@@ -71,7 +78,7 @@ def labels(
         elif destination:
             written = index.labels.export(destination, format, overwrite=overwrite, only_absent=absent)
             output.report_written(written, destination)
-        if as_json or not (tables or remove or remove_source or destination):
+        if as_json or not (tables or remove or remove_source or reattach or destination):
             _list(index, "detection" if detections else "absent label" if absent else "label", as_json)
 
 

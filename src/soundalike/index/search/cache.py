@@ -90,7 +90,7 @@ class Cache:
             is_large = self.index.store.count_segments() > sketches.LARGE
             sketch = self.sketch(method) if is_large else None
             collection = sketch.collection if sketch else self.collection(method)
-            members = np.flatnonzero(collection.shifts == expansion)
+            members = np.flatnonzero(collection.expansions == expansion)
             if not len(members):
                 return None
             if sketch:

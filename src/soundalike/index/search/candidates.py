@@ -93,7 +93,7 @@ def read_again(
     with closing(in_processes(work, segment_of)) as analyses:
         for done, (clip, analysis) in enumerate(analyses, 1):
             segment = segment_of[clip]
-            rows = analysis.signatures[method.signature.key][analysis.shifts == collection.shifts[segment]]
+            rows = analysis.signatures[method.signature.key][analysis.expansions == collection.expansions[segment]]
             if len(rows):
                 signatures[segment] = rows[0]
             elif needed is not None:

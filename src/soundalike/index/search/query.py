@@ -103,7 +103,7 @@ def analysed(store: Store, clip: Clip, method: Method) -> Analysis:
 
 def segments_of(clip: Clip, analysis: Analysis, method: Method, expansion: int) -> tuple[Array, Array]:
     """The spans and the signatures of those of a clip's segments that have one time expansion."""
-    is_kept = analysis.shifts == expansion
+    is_kept = analysis.expansions == expansion
     require(is_kept.any(), f"{clip.path}: ultrasound and audible sound cannot be compared in one search")
     return analysis.spans[is_kept], analysis.signatures[method.signature.key][is_kept]
 

@@ -65,7 +65,7 @@ def select(
 
 def _hit(collection: Collection, segment: int, distance: float) -> Hit:
     region = collection.region(segment)
-    return Hit(region.file, *region.span, float(distance), shift=int(collection.shifts[segment]))
+    return Hit(region.file, *region.span, float(distance), shift=int(collection.expansions[segment]))
 
 
 def _varied(ranked: Iterable[Hit], k: int, per_file: int) -> list[Hit]:

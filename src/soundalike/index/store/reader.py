@@ -124,7 +124,7 @@ class Store:
         return {file: _recording(file, rows[file], *described[file]) for file in sorted(rows)}
 
     def segments(self, file: str) -> tuple[Array, Array]:
-        """The spans and shifts of a file's segments."""
+        """The spans and expansions of a file's segments."""
         query = "SELECT part, spans, shifts FROM files JOIN parts USING (digest)"
         with self.database.reading() as db:
             rows = sorted(map(tuple, _of_files(db, query, [file])))
@@ -143,9 +143,9 @@ class Store:
             for path, digest, seconds, rate, problem, finished in _of_files(db, query, files):
                 if finished and keys <= set(finished.split(",")):
                     parts = db.execute("SELECT spans, shifts FROM parts WHERE digest = ? ORDER BY part", [digest])
-                    spans, shifts = _segments(*map(b"".join, zip(*parts, strict=True)))
+                    spans, expansions = _segments(*map(b"".join, zip(*parts, strict=True)))
                     signatures = {node.key: self._signatures(db, digest, node, len(spans)) for node in nodes}
-                    found[os.fsdecode(path)] = Analysis(seconds, rate, problem, spans, signatures, shifts)
+                    found[os.fsdecode(path)] = Analysis(seconds, rate, problem, spans, signatures, expansions)
         return dict(sorted(found.items()))
 
     def _signatures(self, db: Connection, digest: str, node: Node, segments: int) -> Array:
@@ -192,5 +192,5 @@ def _of_files(db: Connection, query: str, files: Iterable[str] | None) -> Iterat
     return (row for file in files for row in _named(db, f"{query} WHERE is_present AND path = ?", [os.fsencode(file)]))
 
 
-def _segments(spans: bytes, shifts: bytes) -> tuple[Array, Array]:
-    return np.frombuffer(spans, "<f8").reshape(-1, 2), np.frombuffer(shifts, np.uint8)
+def _segments(spans: bytes, expansions: bytes) -> tuple[Array, Array]:
+    return np.frombuffer(spans, "<f8").reshape(-1, 2), np.frombuffer(expansions, np.uint8)

@@ -78,7 +78,7 @@ class Writer(Store):
         """A part with no audio has no `header`."""
         table = part.clip.seek_table
         spans = analysis.spans.astype("<f8").tobytes()
-        expansions = analysis.shifts.tobytes()
+        expansions = analysis.expansions.tobytes()
         place = (digest, part.number)
         with self._changing() as db:
             db.execute(

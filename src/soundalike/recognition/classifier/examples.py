@@ -35,12 +35,12 @@ class Learning:
     rate: int = 0
     """The sample rate that the default features, which start with `scene_vector`, need. 0 for any others."""
 
-    def ways(self, shift: int) -> list["Learning"]:
+    def ways(self, expansion: int) -> list["Learning"]:
         """This way of learning, and then those that serve ever lower sample rates."""
         if not self.rate:
             return [self]
         narrow = replace(self, nodes=self.nodes[:1])
-        if shift != 1:
+        if expansion != 1:
             return [replace(narrow, rate=0)]
         return [self, *(replace(narrow, rate=rate) for rate in (SCENE_RATE, 1) if rate < self.rate)]
 
@@ -76,7 +76,7 @@ class Examples:
     """(segments, frames, columns)."""
     owners: Array
     """Each segment's position among the labels."""
-    shifts: Array
+    expansions: Array
 
     @classmethod
     def of(cls, analysed: Sequence[tuple[Label, Analysis]], nodes: Sequence[Node]) -> Self:
@@ -89,7 +89,7 @@ class Examples:
         labels = [label for label, _ in usable]
         expansions = [each.expansion_in(label.band if label.has_band else None) for label, each in usable]
         items = [
-            items_of(each, nodes)[each.shifts == expansion]
+            items_of(each, nodes)[each.expansions == expansion]
             for (_, each), expansion in zip(usable, expansions, strict=True)
         ]
         owners = np.repeat(np.arange(len(usable)), [len(each) for each in items])
@@ -126,10 +126,10 @@ class Examples:
         position = {name: at for at, name in enumerate(classes)}
         truth = np.array([position.get(label.label, -1) for label in self.labels])[self.owners]
         heads = []
-        for shift in np.unique(self.shifts[chosen[self.owners]]).tolist():
-            own = chosen[self.owners] & (self.shifts == shift)
-            for way in learning.ways(shift)[: None if fallback else 1]:
-                heads.append(_head(way, shift, self.items[own], truth[own], groups[self.owners[own]], len(classes)))
+        for expansion in np.unique(self.expansions[chosen[self.owners]]).tolist():
+            own = chosen[self.owners] & (self.expansions == expansion)
+            for way in learning.ways(expansion)[: None if fallback else 1]:
+                heads.append(_head(way, expansion, self.items[own], truth[own], groups[self.owners[own]], len(classes)))
         return Classifier(classes, learning.nodes, heads)
 
     def test(self, learning: Learning, splits: Splits, groups: Array) -> ClassificationScores | None:
@@ -140,7 +140,7 @@ class Examples:
         for train, test in splits.pairs:
             model = self.fit(learning, train, groups, fallback=False)
             tested = test[self.owners]
-            found = model.probabilities(self.items[tested], self.shifts[tested], learning.rate)
+            found = model.probabilities(self.items[tested], self.expansions[tested], learning.rate)
             owners, firsts, counts = np.unique(self.owners[tested], return_index=True, return_counts=True)
             for owner, row in zip(owners, np.add.reduceat(found, firsts) / counts[:, None], strict=True):
                 truth.append(self.labels[owner].label)
@@ -149,18 +149,18 @@ class Examples:
         return classification_scores(truth, predicted, confidence) if truth else None
 
 
-def _head(learning: Learning, shift: int, items: Array, truth: Array, groups: Array, class_count: int) -> Head:
+def _head(learning: Learning, expansion: int, items: Array, truth: Array, groups: Array, class_count: int) -> Head:
     from soundalike.learn.kernel_classifier import KernelClassifier
 
     if len(set(truth)) == 1:
-        return _only_choice(shift, int(truth[0]), len(set(groups)), class_count)
+        return _only_choice(expansion, int(truth[0]), len(set(groups)), class_count)
     columns, views, blocks = learning.columns()
     classifier = KernelClassifier(views=views, blocks=blocks, fusion=learning.fusion)
     classifier.fit(items.take(columns, axis=2), truth, groups)
-    return Head(shift, learning.rate, classifier.classes_, columns, classifier.machine_)
+    return Head(expansion, learning.rate, classifier.classes_, columns, classifier.machine_)
 
 
-def _only_choice(shift: int, choice: int, seen: int, class_count: int) -> Head:
+def _only_choice(expansion: int, choice: int, seen: int, class_count: int) -> Head:
     """For a time expansion at which one class was seen: that class, as likely as the rule of succession makes it."""
     votes = np.zeros((1, 1, class_count))
     votes[..., choice] = np.log((seen + 1) * max(1, class_count - 1))
@@ -168,4 +168,4 @@ def _only_choice(shift: int, choice: int, seen: int, class_count: int) -> Head:
     zero = np.zeros((1, 1), np.float32)
     # A column of endless spread is 0 for every row, so every row matches the one anchor exactly.
     constant = KernelMachine(zero[0], 1e30 * one[0], one, zero, one, votes)
-    return Head(shift, 0, np.arange(class_count), np.zeros(1, int), constant)
+    return Head(expansion, 0, np.arange(class_count), np.zeros(1, int), constant)

@@ -26,7 +26,7 @@ def items_of(analysis: Analysis, nodes: Sequence[Node]) -> Array:
 class Head:
     """The classifier for segments of one time expansion, in recordings of at least `rate` Hz."""
 
-    shift: int
+    expansion: int
     rate: int
     classes: Array
     """Positions among the model's classes."""
@@ -41,12 +41,12 @@ class Classifier(Model):
     task = "classify"
     heads: list[Head] = field(repr=False)
 
-    def probabilities(self, items: Array, shifts: Array, rates: Array | int = 0) -> Array:
+    def probabilities(self, items: Array, expansions: Array, rates: Array | int = 0) -> Array:
         """(items, classes). A row is all zeros if no example shared its time expansion."""
         found = np.zeros((len(items), len(self.classes)))
         waiting = np.ones(len(items), bool)
         for head in self.heads:
-            chosen = np.flatnonzero(waiting & (shifts == head.shift) & (rates >= head.rate))
+            chosen = np.flatnonzero(waiting & (expansions == head.expansion) & (rates >= head.rate))
             waiting[chosen] = False
             for batch in batches(len(chosen), 8192):
                 some = chosen[batch]
@@ -55,7 +55,7 @@ class Classifier(Model):
         return found
 
     def arrays(self) -> dict[str, Array]:
-        arrays = {"bands": np.array([[head.shift, head.rate] for head in self.heads])}
+        arrays = {"bands": np.array([[head.expansion, head.rate] for head in self.heads])}
         for number, head in enumerate(self.heads):
             own = {each.name: getattr(head.machine, each.name) for each in fields(head.machine)}
             own |= {"classes": head.classes, "columns": head.columns}
@@ -66,8 +66,8 @@ class Classifier(Model):
     def from_arrays(cls, classes: list[str], nodes: list[Node], arrays: dict[str, Array]) -> Self:
         heads = []
         trial = np.zeros((1, 1, sum(len(node.columns) for node in nodes)), np.float32)
-        for number, (shift, rate) in enumerate(arrays["bands"].tolist()):
+        for number, (expansion, rate) in enumerate(arrays["bands"].tolist()):
             machine = KernelMachine(**{each.name: arrays[f"{number}.{each.name}"] for each in fields(KernelMachine)})
-            heads.append(Head(shift, rate, arrays[f"{number}.classes"], arrays[f"{number}.columns"], machine))
-            cls(classes, nodes, heads[-1:]).probabilities(trial, np.array([shift]), rate)
+            heads.append(Head(expansion, rate, arrays[f"{number}.classes"], arrays[f"{number}.columns"], machine))
+            cls(classes, nodes, heads[-1:]).probabilities(trial, np.array([expansion]), rate)
         return cls(classes, nodes, heads)
