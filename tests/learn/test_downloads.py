@@ -99,6 +99,14 @@ def test_nothing_that_a_file_names_is_fetched_unasked(hub, files, scenes, cli):
     assert hub.fetched == []
 
 
+def test_an_index_fetches_nothing_unasked(hub, scenes, cli):
+    cli.ok("index", scenes, "--method", RECIPE, "--jobs", 1)
+    hub.empty_cache()
+    assert "SOUNDALIKE_DOWNLOAD=yes" in cli.error("index", scenes, "--jobs", 1)
+    assert "SOUNDALIKE_DOWNLOAD=yes" in cli.error("search", scenes, "bells/0.wav")
+    assert hub.fetched == []
+
+
 def test_consent_fetches_it_whole_and_then_it_needs_no_question(hub, files, scenes, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("SOUNDALIKE_DOWNLOAD", "yes")

@@ -76,6 +76,7 @@ def test_a_long_segment_of_ultrasound_is_analysed_in_pieces(tmp_path):
 
 def test_a_high_rate_does_not_multiply_a_segments_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(cutting, "MOST_SAMPLES", 2**19)
+    monkeypatch.setattr(cutting, "CHUNK", 2**19)
     path = write(tmp_path / "a.wav", noise(40, rate=192_000), 192_000)
     analyse(sa.Clip(path, 0, 1), [MFCC])
     tracemalloc.start()

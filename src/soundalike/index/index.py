@@ -47,6 +47,7 @@ from soundalike.index.store.writer import Writer
 from soundalike.index.update import Update, Updater
 from soundalike.io.audio import Clip
 from soundalike.io.deployments import DEPLOYMENTS_FILE, Deployments, check_pattern, read_deployments
+from soundalike.io.downloads import named_by
 from soundalike.io.folders import find_audio, obstacle
 from soundalike.io.stamps import Stamp
 from soundalike.parallel import Progress, no_progress
@@ -189,7 +190,8 @@ class Index:
         """The methods that the index is prepared for."""
         texts = self.store.methods() if self.exists else []
         try:
-            return [as_method(text) for text in texts]
+            with named_by(self.path):
+                return [as_method(text) for text in texts]
         except SoundalikeError as error:
             raise SoundalikeError(f"{error} (a method of the index; `index --drop NAME` removes it)") from None
 

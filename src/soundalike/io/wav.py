@@ -18,7 +18,9 @@ from soundalike.io import triggered
 from soundalike.io.source import BLOCK, UnreadableAudioError, between_gaps, cut_short
 
 CHUNK_LIMIT = 1000
-_PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
+_PCM = 1
+_FLOAT = 3
+_EXTENSIBLE = 0xFFFE
 _TYPES = {(_PCM, 1): "u1", (_PCM, 2): "i2", (_PCM, 3): "i4", (_PCM, 4): "i4", (_FLOAT, 4): "f4", (_FLOAT, 8): "f8"}
 _TRAILERS = (b"LIST", b"guan", b"id3 ", b"ID3", b"TAG", b"APET", b"wamd", b"bext", b"iXML", b"cue ", b"JUNK")
 _MAX_SIZE = 0x7FFF0000

@@ -15,6 +15,7 @@ from soundalike.index.folder import IndexedFolder
 from soundalike.index.hits import Hit
 from soundalike.index.store.reader import Store
 from soundalike.io.audio import Clip
+from soundalike.io.downloads import named_by
 from soundalike.parallel import one_thread
 from soundalike.similarity import DEFAULT_METHODS, Method, as_method
 from soundalike.similarity.embedding import text_signature
@@ -119,7 +120,8 @@ def prepared_method(index: IndexedFolder, method: Method | str | None) -> Method
             if repr(usual) in namesakes:
                 return usual
     if namesakes:
-        return as_method(namesakes[0])
+        with named_by(index.store.database.path):
+            return as_method(namesakes[0])
     wanted = as_method(asked)
     advice = "run `soundalike index` with that --method"
     require(is_indexed(index.store, wanted), f"{index.folder}: not indexed for {asked}; {advice}")
