@@ -1,7 +1,8 @@
 """The one exception that stands for bad input."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from itertools import islice
 
 
 class SoundalikeError(ValueError):
@@ -12,6 +13,11 @@ def require(condition: object, message: str) -> None:
     """Raise `message` as a `SoundalikeError` unless `condition` holds."""
     if not condition:
         raise SoundalikeError(message)
+
+
+def with_first_problem(message: str, problems: Mapping[str, str]) -> str:
+    """`message`, and what is wrong with the first of some files."""
+    return "; ".join([message, *(f"{file}: {problem}" for file, problem in islice(problems.items(), 1))])
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> SoundalikeError:

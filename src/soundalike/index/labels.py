@@ -13,7 +13,7 @@ from soundalike.index.store.annotations import LABELS
 from soundalike.io.exports import check_export
 from soundalike.io.folders import find_audio
 from soundalike.io.label_tables import parse_entries
-from soundalike.io.labels import Annotations, Tables, folder_labels, read_annotations
+from soundalike.io.labels import Annotations, Tables, cut_to_recordings, folder_labels, read_annotations
 from soundalike.regions import Label
 from soundalike.wording import counted
 
@@ -46,7 +46,9 @@ class Labels(Annotated[Label]):
 
     def store(self, found: Annotations) -> Annotations:
         """Add the labels, present and absent, and the detections. Return those that were new."""
-        labels = self.add([*found.present, *found.absent])
+        stored = set(self._read())  # one that is stored uncut must not come back cut, as a second label
+        new = [label for label in [*found.present, *found.absent] if label not in stored]
+        labels = self.add(cut_to_recordings(self._index.folder, new))
         present = [label for label in labels if label.present]
         absent = [label for label in labels if not label.present]
         return Annotations(present, absent, Detections(self._index).add(found.detections), found.unsure)

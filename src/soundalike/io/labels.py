@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -171,6 +171,13 @@ class _Lengths:
             "are the times in another unit, or do they run on from another file?",
         )
 
+    def cut(self, label: Label) -> Label:
+        if label.start is None or label.span[1] <= self._seconds(label.file, exactly=False) + ROUNDING:
+            return label
+        seconds = self._seconds(label.file, exactly=True)
+        is_over = label.start < seconds < label.span[1] - ROUNDING
+        return replace(label, end=seconds) if is_over else label
+
     def _measure(self, file: str, *, exactly: bool) -> float:
         clip = Clip(self._folder / file)
         try:
@@ -186,6 +193,11 @@ def _fits(region: Label | Detection, seconds: float) -> bool:
     start, end = region.span
     overrun = LABEL_OVERRUN if isinstance(region, Label) else DETECTION_OVERRUN
     return end <= seconds + (overrun if start < seconds else ROUNDING)
+
+
+def cut_to_recordings(folder: Path, labels: Iterable[Label]) -> list[Label]:
+    """The labels, with each one that runs past the end of its recording ending there."""
+    return list(map(_Lengths(folder).cut, labels))
 
 
 def listed_files(folder: Path, files: Sequence[str], table: Tables) -> list[str]:

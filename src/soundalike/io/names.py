@@ -14,7 +14,7 @@ _YEAR = re.compile(r"(?<!\d)(?:19|20)", re.ASCII)
 _TIME = re.compile(
     r"""
     (?P<year>\d{4}) (?P<date_mark>[-_. ]?) (?P<month>\d\d) (?P=date_mark) (?P<day>\d\d)
-    (?P<joint>[-_. $T]{0,3}|[ _]at[ _])
+    (?P<joint>[-_. $T]{0,3} | [ _]at[ _] | [-_ ][A-Za-z]+[-_ ] (?=\d\d[-_:]\d\d[-_:]\d\d))
     (?P<hour>\d\d|(?<=\D)\d(?=[.:])) (?P<time_mark>[-_.: hH]?) (?P<minute>\d\d)
     (?: (?:(?P=time_mark)|[mM]) (?P<second>\d\d) (?P<fraction>[.,]\d{1,9}(?![\dA-Ya-z]|\.\d))? )?
     (?!\d|k?Hz)
@@ -35,6 +35,8 @@ _OFFSETS = (
     # Set apart or shortened, an offset must not be the start of a position.
     re.compile(r"[ _]?[ _(\[]([-+]\d\d):?(\d\d)(?![A-Za-z\d]|[-+.]\d|[ _,][-+]\d)"),
     re.compile(r"(\+\d\d)(?:[-_](00|30|45))?(?![A-Za-z\d]|[-+.]\d|[ _,][-+]\d)"),
+    # ISO 8601, with its colons replaced to suit a file system.
+    re.compile(r"(?<=T\d\d[-_]\d\d[-_]\d\d)_?([-+]\d\d)[-_](00|30|45)(?![A-Za-z\d]|[-+._]\d|[ _,][-+]\d)"),
 )
 _PART_HOURS = "-09:30 -04:30 -03:30 -02:30 +03:30 +04:30 +05:30 +05:45 +06:30 +08:45 +09:30 +10:30 +11:30 +12:45 +13:45"
 """The zones of this century that are not a whole number of hours from UTC."""

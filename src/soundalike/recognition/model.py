@@ -4,7 +4,6 @@ import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -69,7 +68,3 @@ class Training(Generic[Trained, Scored]):
     """What was held out, such as "5 given folds"."""
     problems: Mapping[str, str]
     notices: list[str]
-
-
-def with_first_problem(message: str, problems: Mapping[str, str]) -> str:
-    return "; ".join([message, *(f"{file}: {problem}" for file, problem in islice(problems.items(), 1))])

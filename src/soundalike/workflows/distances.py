@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.errors import require
+from soundalike.errors import require, with_first_problem
 from soundalike.graph.batching import on_device
 from soundalike.index import Index
 from soundalike.io.folders import find_audio
@@ -65,6 +65,7 @@ def distances(
     with Index(folder, index) as source:
         analyses = source.analyses(find_audio(source.folder), nodes, jobs, progress, channel)
     problems = {file: each.problem for file, each in analyses.items() if each.problem}
-    require(any(len(each.spans) for each in analyses.values()), f"{folder}: none of its audio files is usable")
+    has_audio = any(len(each.spans) for each in analyses.values())
+    require(has_audio, with_first_problem(f"{folder}: none of its audio files is usable", problems))
     readable = {file: each for file, each in analyses.items() if each.seconds}
     return Distances(chosen, Collection.of(readable, chosen.signature), problems)

@@ -63,6 +63,7 @@ _NO_TIMES = re.compile(
     "|id$|^$|rating|quality"
 )
 _TIME_TEXT = re.compile(r"[0-9][0-9.,:]* ?(m?s|sec)|[0-9][0-9.,:]* ?([-\u2013]|to) ?[0-9][0-9.,:]* ?s?")
+_SPECIES_WORDS = re.compile("species|taxon|^spp?$|^(english|latin|vernacular)name")
 _NO_LABELS = re.compile("^(view|channel|begin|end|delta|note|comment|remark|indir|folder|unnamed)|^$")
 
 
@@ -83,6 +84,10 @@ class Column:
     @cached_property
     def is_numeric(self) -> bool:
         return bool(self.filled) and all(is_number(cell) for cell in self.filled)
+
+    @property
+    def is_of_species(self) -> bool:
+        return bool(_SPECIES_WORDS.search(self.name)) and not self.is_numeric
 
     def rank_as(self, role: str) -> int | None:
         """Where its name, less any unit, stands among the usual names of `role`."""
@@ -232,7 +237,9 @@ class Columns:
         best = peers[0]
         others = [column for column in filled if column.name in _LABEL_RANKS[1]]
         if rank is not ranks[0] and not self.is_hits and "notes" not in self.by_role:
-            others += [column for column in self._leftovers() if not column.is_numeric]
+            unfamiliar = [column for column in self._leftovers() if not column.is_numeric]
+            others += unfamiliar
+            peers += [column for column in unfamiliar if column.is_of_species and column.cells != best.cells]
         fuller = [column for column in others if len(column.filled) > len(best.filled)]
         if len(peers) > 1 or (fuller and "infile" not in self.names):
             raise _ambiguous("label", peers + fuller)
@@ -240,7 +247,8 @@ class Columns:
 
     def _leftovers(self) -> list[Column]:
         unknown = [column for column in self._spare if column.name not in ROLES["label"] and column.filled]
-        return [column for column in unknown if "(" not in column.title and not _NO_LABELS.match(column.name)]
+        unknown = [column for column in unknown if column.is_of_species or "(" not in column.title]
+        return [column for column in unknown if not _NO_LABELS.match(column.name)]
 
     def _take_leftover_as_label(self) -> None:
         empty = [column for column in self._spare if column.name in ROLES["label"]]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from soundalike.analysis.segments import Analysis
-from soundalike.errors import SoundalikeError
+from soundalike.errors import SoundalikeError, with_first_problem
 from soundalike.evaluation.classification import ClassificationScores
 from soundalike.recognition.classifier.examples import Examples, Learning
 from soundalike.recognition.classifier.model import Classifier
-from soundalike.recognition.model import Training, with_first_problem
+from soundalike.recognition.model import Training
 from soundalike.regions import Label
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from soundalike.analysis.runner import Workers, by_recording
 from soundalike.arrays import Array
-from soundalike.errors import SoundalikeError, require
+from soundalike.errors import SoundalikeError, require, with_first_problem
 from soundalike.evaluation.detection import DetectionScores, are_real, detection_scores
 from soundalike.evaluation.splits import numbered
 from soundalike.features.event_frames import event_frames
@@ -25,7 +25,7 @@ from soundalike.recognition.detector.model import Detector
 from soundalike.recognition.detector.rounds import Stretches, plan_validation
 from soundalike.recognition.detector.sampling import Sample, samplers
 from soundalike.recognition.labelled import clip_of, source_groups
-from soundalike.recognition.model import Training, with_first_problem
+from soundalike.recognition.model import Training
 from soundalike.recognition.predictions import Prediction
 from soundalike.regions import AnyRegion, Label, Region, by_file, place
 
