@@ -1,0 +1,131 @@
+"""What is sought: examples and counter-examples, weighed against each other."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from soundalike.arrays import Array
+from soundalike.dsp.keypoints.foreground import FRAME_RATE
+from soundalike.dsp.keypoints.network import SCALE, shipped_weights
+from soundalike.errors import require
+from soundalike.recognition.finding.examples import Example
+from soundalike.recognition.finding.points import Points
+from soundalike.recognition.finding.template import Template
+
+AGREEMENT = 2.0
+"""How much more a keypoint weighs for having its like in the other examples, which a bird behind the call has not."""
+
+RARITY = 4.0
+"""How much less it weighs for being like everyday sounds."""
+
+COMMON_QUANTILE = 0.99
+
+CHANCE_QUANTILE = 0.998
+HIGHEST_CHANCE = 0.75
+"""A fit is measured from that which so few everyday sounds exceed. The limit is for a call that is one of them."""
+
+SHARPNESS = 8.0
+"""Of the soft maximum over examples."""
+
+DILUTION = 0.7
+"""1 would make it a soft mean, in which a match to one example of many counts for little."""
+
+ANCHOR_SLACK = 0.05
+"""A call's likeness is at most this much above that of its anchor."""
+
+VETO_MARGIN = 0.05
+VETO = 2.0
+"""A fit loses this many times what it lacks to beat the best counter-example by the margin."""
+
+KEYPOINTS_AT_ONCE = 4096
+
+
+class Query:
+    """Examples of one kind of call, and of sounds that are not it."""
+
+    def __init__(self, examples: Sequence[Example], counter_examples: Sequence[Example] = ()) -> None:
+        require(examples, "finding a call needs at least one example")
+        self.passes = [
+            Pass(expansion, examples, counter_examples) for expansion in sorted({each.expansion for each in examples})
+        ]
+
+    @property
+    def reach(self) -> float:
+        """Seconds on each side of a keypoint within which others can bear on a detection there."""
+        return max(each.reach / (FRAME_RATE * each.expansion) for each in self.passes)
+
+    def affinity(self, keypoints: Array) -> Array:
+        """The first pass: for each `KEYPOINT`, the best fit that a call anchored on it can have.
+
+        It needs only the descriptor, frequency and expansion, and is a maximum of dot products with the examples'
+        keypoints, so the mean of a cluster of keypoints can stand in for them. `score_of` makes a score of it.
+        """
+        affinity = np.full(len(keypoints), -np.inf, np.float32)
+        for first in range(0, len(keypoints), KEYPOINTS_AT_ONCE):
+            some = slice(first, first + KEYPOINTS_AT_ONCE)
+            points = Points.of(keypoints[some])
+            for each in self.passes:
+                np.copyto(affinity[some], each.affinity(points), where=keypoints["expansion"][some] == each.expansion)
+        return affinity
+
+
+class Pass:
+    """The part of a query that has one expansion."""
+
+    def __init__(self, expansion: float, examples: Sequence[Example], counter_examples: Sequence[Example]) -> None:
+        self.expansion = expansion
+        own = [each for each in examples if each.expansion == expansion]
+        self.templates = [_template(each, [other for other in own if other is not each]) for each in own]
+        self.vetoes = [_template(each, []) for each in counter_examples if each.expansion == expansion]
+        self.reach = max(each.reach for each in (*self.templates, *self.vetoes))
+        everyday = _joined([each.loose_fit(_everyday()) for each in self.templates])
+        self.chance = min(float(np.quantile(everyday, CHANCE_QUANTILE)), HIGHEST_CHANCE)
+
+    def affinity(self, points: Points) -> Array:
+        closest = [each.anchoring(each.points.likeness(points)).max(axis=0) for each in self.templates]
+        return self._over_chance(np.max(closest, axis=0) + ANCHOR_SLACK)
+
+    def _over_chance(self, likeness: Array) -> Array:
+        """0 for what everyday sounds reach by chance, and 1 for a perfect match, whatever the query."""
+        return (likeness - self.chance) / (1 - self.chance)
+
+    def calls(self, points: Points, anchors: Array, origins: Array) -> tuple[Array, Array]:
+        """How well the query fits at each anchor, and the (anchors, 4) boxes of the examples that fit best.
+
+        `origins` are the frames at which each anchor's recording starts.
+        """
+        fits = [each.fit(points, anchors) for each in self.templates]
+        likenesses = np.array([fit.likeness for fit in fits])
+        joint = _joined(likenesses)
+        if self.vetoes:
+            against = np.max([each.fit(points, anchors).likeness for each in self.vetoes], axis=0)
+            joint -= VETO * np.maximum(against + VETO_MARGIN - likenesses.max(axis=0), 0)
+        boxes = [
+            template.boxes(fit.delays - origins, fit.transpositions)
+            for template, fit in zip(self.templates, fits, strict=True)
+        ]
+        return self._over_chance(joint), np.array(boxes)[likenesses.argmax(axis=0), np.arange(len(anchors))]
+
+
+def _joined(likenesses: ArrayLike) -> Array:
+    """The soft maximum of (examples, places)."""
+    powers = np.exp(SHARPNESS * np.asarray(likenesses))
+    return np.asarray(np.log(powers.sum(axis=0) / len(powers) ** DILUTION) / SHARPNESS)
+
+
+@cache
+def _everyday() -> Array:
+    """(runs, keypoints, dimensions) of descriptors of forests, weather, machines and homes, shipped with the weights."""
+    return shipped_weights()["everyday"] / SCALE
+
+
+def _template(example: Example, others: Sequence[Example]) -> Template:
+    points = Points.of(example.keypoints)
+    commonness = np.quantile(points.descriptors @ _everyday()[:, 0].T, COMMON_QUANTILE, axis=1)
+    weights = example.keypoints["strength"] * np.exp(-RARITY * commonness)
+    if others:
+        agreement = np.mean([points.likeness(Points.of(each.keypoints)).max(axis=1) for each in others], axis=0)
+        weights *= np.exp(AGREEMENT * agreement)
+    return Template(example, points, (weights / weights.sum()).astype(np.float32))

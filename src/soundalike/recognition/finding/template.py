@@ -1,0 +1,96 @@
+"""One example laid over a recording: how well it fits at a place, and the box that it gives there."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from soundalike.arrays import Array
+from soundalike.dsp.keypoints.foreground import FRAME_RATE, band_of, frequency_of
+from soundalike.recognition.finding.examples import Example
+from soundalike.recognition.finding.points import Points
+
+SHARPNESS = 4.0
+"""Of the soft maximum over an example's keypoints: 0 would need them all, and infinity only one."""
+
+RHYTHM_COST = 0.05
+"""What a match loses for being out of step with the example's rhythm."""
+
+STRAY_COST = 0.15
+"""What it loses besides for lying outside the call."""
+
+STEP_FRAMES = 6
+TEMPO_SPREAD = 0.1
+"""A match is in step within so many frames, and this share of its time from the anchor."""
+
+REACH_FRAMES = 200
+"""How far from its own place a keypoint's match may lie."""
+
+NO_MATCH = -0.2
+
+
+class Fit(NamedTuple):
+    """An example at each of some anchors."""
+
+    likeness: Array
+    delays: Array
+    """Frames from the example to its place there."""
+    transpositions: Array
+    """Bands, likewise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    example: Example
+    points: Points
+    weights: Array
+    """How much each keypoint says of the call. They sum to 1."""
+
+    @property
+    def reach(self) -> int:
+        """Frames on each side of an anchor that can bear on the fit."""
+        return int(np.ptp(self.points.frames)) + REACH_FRAMES
+
+    def anchoring(self, alike: Array) -> Array:
+        """The likeness of its keypoints to others, less a little for the minor keypoints, which should not decide where a call is."""
+        return np.asarray(alike + 0.1 * np.log(self.weights / self.weights.max())[:, None])
+
+    def loose_fit(self, runs: Array) -> Array:
+        """How well it fits each of some (runs, keypoints, dimensions) of descriptors, at any pitch and in any order."""
+        matches = (self.points.descriptors @ runs.transpose(1, 2, 0)).max(axis=0)
+        return np.asarray(np.log(self.weights @ np.exp(SHARPNESS * matches)) / SHARPNESS)
+
+    def fit(self, points: Points, anchors: Array) -> Fit:
+        """Lay the example so that its most like keypoint falls on each anchor, and let each of the others take its best
+        match nearby. `points` are in order of time, and `anchors` index them.
+        """
+        alike = self.points.likeness(points)
+        leading = self.anchoring(alike[:, anchors]).argmax(axis=0)
+        delays = points.frames[anchors] - self.points.frames[leading]
+
+        firsts = np.searchsorted(points.frames, delays + self.points.frames.min() - REACH_FRAMES)
+        ends = np.searchsorted(points.frames, delays + self.points.frames.max() + REACH_FRAMES, side="right")
+        near = np.minimum(firsts + np.arange((ends - firsts).max())[:, None], ends - 1)
+        near_frames = (points.frames[near] - delays - self.points.frames[0]).astype(np.float32)
+        own_frames = (self.points.frames - self.points.frames[0]).astype(np.float32)
+
+        total = np.zeros(len(anchors))
+        for own, frame in enumerate(own_frames):
+            tolerance = STEP_FRAMES + TEMPO_SPREAD * np.abs(frame - own_frames[leading])
+            matches = alike[own][near] - self._timing_costs(np.abs(near_frames - frame), tolerance)
+            total += self.weights[own] * np.exp(SHARPNESS * np.maximum(matches.max(axis=0), NO_MATCH))
+        return Fit(np.log(total) / SHARPNESS, delays, points.bands[anchors] - self.points.bands[leading])
+
+    def _timing_costs(self, errors: Array, tolerance: Array) -> Array:
+        half_call = STEP_FRAMES + self.example.box.seconds * self.example.expansion * FRAME_RATE / 2
+        costs = RHYTHM_COST * np.minimum(np.square(errors / tolerance), 1)
+        costs += np.float32(STRAY_COST) * (errors > half_call)
+        costs += errors > REACH_FRAMES
+        return np.asarray(costs)
+
+    def boxes(self, delays: Array, transpositions: Array) -> Array:
+        """(places, 4): the start, end, low and high of the example's box, moved by so many frames and bands."""
+        expansion = self.example.expansion
+        spans = np.array(self.example.box.span) + delays[:, None] / (FRAME_RATE * expansion)
+        bands = band_of(np.array(self.example.box.band) / expansion) + transpositions[:, None]
+        return np.maximum(np.hstack([spans, frequency_of(bands) * expansion]), 0)
