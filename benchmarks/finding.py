@@ -169,7 +169,9 @@ def bats(method):
             figures["bats, calls found at 90% precision"].append(right[is_precise].max(initial=0) / count)
             figures["bats, average precision"].append(average_precision(are_right, count))
             if method is find:
-                figures["bats, listed calls that are right"].append(are_right[is_listed].sum() / max(is_listed.sum(), 1))
+                figures["bats, listed calls that are right"].append(
+                    are_right[is_listed].sum() / max(is_listed.sum(), 1)
+                )
                 figures["bats, calls that are listed"].append(are_right[is_listed].sum() / count)
     return {name: np.mean(values) for name, values in figures.items()}
 

@@ -33,6 +33,7 @@ TEMPERATURE = 0.1
 WIDTHS = (24, 48, 96, 96)
 EMBEDDING = 128
 
+FRESH_CALLS = 4000
 KEYPOINTS_PER_PIECE = 30
 RUN = 3
 
@@ -229,20 +230,27 @@ def trained_network(random, calls, backgrounds, steps):
 
 
 def real_keypoints(pieces):
-    """For each piece of real audio, what the network sees of its strongest keypoints, and their bands."""
+    """For each piece of real audio, what the network sees of its strongest keypoints, and their peaks."""
     for samples in pieces:
         foreground = Foreground.of(band_power(samples))
         found = peaks.strongest(peaks.all_peaks(peaks.salience(foreground), foreground.ridges), KEYPOINTS_PER_PIECE)
-        yield seen(foreground, found), found.bands
+        yield seen(foreground, found), found
+
+
+def fresh_calls(random, backgrounds):
+    """What the network sees of calls that it was not trained on, so that the principal axes suit calls too."""
+    calls = call_patches(random, FRESH_CALLS)
+    pairs = np.arange(len(calls.bands))
+    return np.concatenate([heard(random, calls, backgrounds, pairs, np.full_like(pairs, side)) for side in (0, 1)])
 
 
 def everyday_sounds(keypoints, weights):
     """(runs, RUN, dimensions): the descriptors of runs of real keypoints, by which a query's scores are scaled."""
     weights = {name: values.astype(np.float32) for name, values in weights.items()}
     runs = []
-    for patches, bands in keypoints:
-        descriptors = averaged_with_like(describe(patches, weights), bands)
-        runs.append(descriptors[: len(bands) // RUN * RUN].reshape(-1, RUN, DIMENSIONS))
+    for patches, found in keypoints:
+        descriptors = averaged_with_like(describe(patches, weights), found.bands, found.strengths)
+        runs.append(descriptors[: len(patches) // RUN * RUN].reshape(-1, RUN, DIMENSIONS))
     return quantised(np.concatenate(runs))
 
 
@@ -283,7 +291,9 @@ def main():
     calls = roughly_by_pitch(random, call_patches(random, options.calls))
     network = trained_network(random, calls, backgrounds, options.steps)
     keypoints = list(real_keypoints([*outdoors, *recordings(options.data / "esc10")]))
-    weights = exported(network, np.concatenate([patches for patches, _ in keypoints]))
+    samples = [patches for patches, _ in keypoints]
+    samples.append(fresh_calls(np.random.default_rng([options.seed, 1]), backgrounds))
+    weights = exported(network, np.concatenate(samples))
     np.savez(options.output, **weights, everyday=everyday_sounds(keypoints, weights))
 
 

@@ -39,6 +39,9 @@ PER_TILE = 81
 
 TILE_FRAMES = round(TILE * FRAME_RATE)
 
+SHORT_CLIP = 1.0
+"""Seconds within which no sound counts as steady."""
+
 ULTRASOUND = 8
 """The expansion for bats: it hears up to 171 kHz, and makes a call of 2 ms one frame long."""
 
@@ -53,10 +56,11 @@ def expansions_for(rate: float) -> list[float]:
     return [1, ULTRASOUND] if rate > 48_000 else [1]
 
 
-def audio_needed(start: float, end: float, expansion: float = 1) -> tuple[float, float]:
+def audio_needed(start: float, end: float, rate: int, expansions: Sequence[float] | None = None) -> tuple[float, float]:
     """The seconds of a recording on which its keypoints from `start` to `end` depend."""
-    first, last = tiled_span(start * expansion, end * expansion)
-    return first / expansion, last / expansion
+    least = min(expansions or expansions_for(rate))  # its tiles hold those of the others
+    first, last = tiled_span(start * least, end * least)
+    return first / least, last / least
 
 
 def find_keypoints(
@@ -136,6 +140,8 @@ class Stretch:
         samples = np.asarray(samples, np.float32)
         played = samples if rate == RATE else soxr.resample(samples, rate, RATE, "MQ")
         self.foreground = Foreground.of(band_power(played))
+        if len(self.foreground.excess) < SHORT_CLIP * FRAME_RATE:
+            self.foreground = self.foreground.without_ridges()
         self.first_frame = round(start * FRAME_RATE)
         self.expansion = expansion
         self.salience = peaks.salience(self.foreground)
@@ -160,7 +166,7 @@ class Stretch:
         found["strength"] = some.strengths
         found["extent"] = peaks.extents(self.salience, self.foreground.ridges, some)
         descriptors = network.describe(patches.seen(self.foreground, some), network.shipped_weights())
-        found["descriptor"] = network.quantised(likeness.averaged_with_like(descriptors, some.bands))
+        found["descriptor"] = network.quantised(likeness.averaged_with_like(descriptors, some.bands, some.strengths))
         return found
 
 

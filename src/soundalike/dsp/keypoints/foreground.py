@@ -63,6 +63,10 @@ class Foreground(NamedTuple):
         background = np.maximum(levels, colour)
         return cls(power / 10 ** (background / 10), background - colour)
 
+    def without_ridges(self) -> Self:
+        """For a clip so short that a call may fill it, and be taken for its background."""
+        return type(self)(self.excess * 10 ** (self.ridges / 10), np.zeros_like(self.ridges))
+
 
 def band_of(hz: Array | float) -> Array:
     """The number, with its fraction, of the band at a frequency."""

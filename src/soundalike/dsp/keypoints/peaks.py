@@ -15,7 +15,7 @@ ROW_REACH = 3
 BAND_REACH = 8
 """A peak is the highest point within so many rows and bands."""
 
-FAINTEST = 4.5
+FAINTEST = 5.0
 """dB of salience that noise alone hardly ever reaches."""
 
 FAINTEST_RIDGE = 1.5
@@ -24,7 +24,11 @@ MOST_RIDGES = 2
 RIDGE_ROWS = FRAME_RATE // STEP
 """A steady sound gets one keypoint in so many rows."""
 
-CROWDING = 1.0
+ECHO_FRAMES = 30
+ECHO_DROP = 8.0
+RIDGE_WEIGHT = 1.0
+
+CROWDING = 0.5
 CROWD_FRAMES = 60
 CROWD_BANDS = 16
 
@@ -58,7 +62,7 @@ def salience(foreground: Foreground) -> Array:
 
 
 def all_peaks(salience: Array, ridges: Array) -> Peaks:
-    return passing_peaks(salience).joined(steady_peaks(salience, ridges))
+    return without_echoes(passing_peaks(salience)).joined(steady_peaks(salience, ridges))
 
 
 def passing_peaks(salience: Array) -> Peaks:
@@ -66,6 +70,18 @@ def passing_peaks(salience: Array) -> Peaks:
     highest = _running_maximum(_running_maximum(salience, ROW_REACH).T, BAND_REACH).T
     rows, bands = np.divmod(np.flatnonzero((salience == highest) & (salience >= FAINTEST)), BANDS)
     return Peaks(STEP * rows, bands, salience[rows, bands])
+
+
+def without_echoes(peaks: Peaks) -> Peaks:
+    """Of peaks in order of time, those that do not follow close on a much stronger one in their band."""
+    is_echo = np.zeros(len(peaks.frames), bool)
+    for gap in range(1, len(peaks.frames)):
+        is_soon = peaks.frames[gap:] - peaks.frames[:-gap] <= ECHO_FRAMES
+        if not is_soon.any():
+            break
+        is_in_band = np.abs(peaks.bands[gap:] - peaks.bands[:-gap]) <= BAND_REACH
+        is_echo[gap:] |= is_soon & is_in_band & (peaks.strengths[gap:] <= peaks.strengths[:-gap] - ECHO_DROP)
+    return peaks.chosen(~is_echo)
 
 
 def steady_peaks(salience: Array, ridges: Array) -> Peaks:
@@ -82,7 +98,7 @@ def steady_peaks(salience: Array, ridges: Array) -> Peaks:
     rows = (along.argmax(axis=1) + RIDGE_ROWS * np.arange(seconds)[:, None]).ravel()
     bands = np.tile(crests, seconds)
     is_new = salience[rows, bands] < FAINTEST
-    return Peaks(STEP * rows, bands, FAINTEST + heights[bands] / 2).chosen(is_new)
+    return Peaks(STEP * rows, bands, FAINTEST + RIDGE_WEIGHT * heights[bands]).chosen(is_new)
 
 
 def strongest(peaks: Peaks, count: int) -> Peaks:

@@ -18,7 +18,7 @@ from soundalike.regions import Region, chains, hull
 
 LONGEST = 60.0
 
-MOST_KEYPOINTS = 16
+MOST_KEYPOINTS = 20
 """Of each call."""
 
 MOST_CALLS = 3
@@ -34,7 +34,8 @@ RIVAL = 0.75
 """Another sound in the clip is an example too if it has this share of the greatest strength."""
 
 SLACK = 0.02
-"""Seconds by which a keypoint may lie outside a tight box."""
+SLACK_BANDS = 3
+"""Seconds and bands by which a keypoint may lie outside a tight box."""
 
 MARGIN = 0.1
 MARGIN_BANDS = 4
@@ -97,7 +98,7 @@ def _with_surroundings(clip: Clip, expansion: float) -> tuple[Array, float]:
 def keypoints_inside(box: Region, samples: Array, rate: int, offset: float, expansion: float) -> Array:
     """The keypoints in a box, of samples from `offset` seconds on: even those that louder sounds would crowd out."""
     start, end = box.span
-    low, high = box.band
+    low, high = _widened(box.band, SLACK_BANDS, expansion)
     context = TILE / 2 / expansion
     first = max(0, math.floor((start - context - offset) * expansion * FRAME_RATE)) / (expansion * FRAME_RATE)
     near = samples[round(first * rate) : round(min((end + context - offset) * rate, len(samples)))]
@@ -133,8 +134,7 @@ def calls_among(keypoints: Array, box: Region) -> list[Example]:
 
 
 def _drawn_in(box: Region, sound: Region, expansion: float) -> Region:
-    bands = band_of(np.array(sound.band) / expansion)
-    low, high = (frequency_of(bands + np.array([-MARGIN_BANDS, MARGIN_BANDS])) * expansion).tolist()
+    low, high = _widened(sound.band, MARGIN_BANDS, expansion)
     return replace(
         box,
         start=max(box.span[0], sound.span[0] - MARGIN / expansion),
@@ -142,3 +142,8 @@ def _drawn_in(box: Region, sound: Region, expansion: float) -> Region:
         low=max(box.band[0], low),
         high=min(box.band[1], high),
     )
+
+
+def _widened(band: tuple[float, float], bands: int, expansion: float) -> list[float]:
+    edges = band_of(np.array(band) / expansion) + np.array([-bands, bands])
+    return [float(hz) * expansion for hz in frequency_of(edges)]

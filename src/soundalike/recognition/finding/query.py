@@ -14,22 +14,17 @@ from soundalike.recognition.finding.examples import Example
 from soundalike.recognition.finding.points import Points
 from soundalike.recognition.finding.template import Template
 
-AGREEMENT = 2.0
+AGREEMENT = 1.0
 """How much more a keypoint weighs for having its like in the other examples, which a bird behind the call has not."""
 
-RARITY = 4.0
-"""How much less it weighs for being like everyday sounds."""
-
-COMMON_QUANTILE = 0.99
-
 CHANCE_QUANTILE = 0.998
-HIGHEST_CHANCE = 0.75
+HIGHEST_CHANCE = 0.85
 """A fit is measured from that which so few everyday sounds exceed. The limit is for a call that is one of them."""
 
-SHARPNESS = 8.0
+SHARPNESS = 4.0
 """Of the soft maximum over examples."""
 
-DILUTION = 0.7
+DILUTION = 0.85
 """1 would make it a soft mean, in which a match to one example of many counts for little."""
 
 ANCHOR_SLACK = 0.05
@@ -123,8 +118,7 @@ def _everyday() -> Array:
 
 def _template(example: Example, others: Sequence[Example]) -> Template:
     points = Points.of(example.keypoints)
-    commonness = np.quantile(points.descriptors @ _everyday()[:, 0].T, COMMON_QUANTILE, axis=1)
-    weights = example.keypoints["strength"] * np.exp(-RARITY * commonness)
+    weights = example.keypoints["strength"].astype(np.float32)
     if others:
         agreement = np.mean([points.likeness(Points.of(each.keypoints)).max(axis=1) for each in others], axis=0)
         weights *= np.exp(AGREEMENT * agreement)
