@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from soundalike.index import Filter
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -67,6 +70,33 @@ recipe = click.option(
 def label_choices(command: Command) -> Command:
     """The options that go with `labels`."""
     return columns(recording(from_index(command)))
+
+
+def filters(command: Command) -> Command:
+    """The options that `filter_of` reads."""
+    each_option = [
+        click.option(
+            "--folder", "in_folder", multiple=True, metavar="PATH", help="Only in this subfolder. Filters repeat."
+        ),
+        click.option("--site", multiple=True, metavar="NAME", help="Only at this site."),
+        click.option(
+            "--date", multiple=True, metavar="DAY[..DAY]", help="Only on these days, as in 2019-05-22..2019-06-30."
+        ),
+        click.option(
+            "--hours", multiple=True, metavar="FROM-TO", help="Only at this time of day, as in 04:30-07:00 or 22-4."
+        ),
+        click.option("--label", multiple=True, metavar="NAME", help="Only where this label is."),
+    ]
+    for option in reversed(each_option):
+        command = option(command)
+    return command
+
+
+def filter_of(choices: dict[str, Any]) -> "Filter":
+    """Take a command's `filters` out of its choices."""
+    from soundalike.index import Filter
+
+    return Filter(*(choices.pop(name) for name in ("in_folder", "site", "date", "hours", "label")))
 
 
 def export(what: str) -> Callable[[Command], Command]:

@@ -13,7 +13,7 @@ import click
 from soundalike.wording import counted
 
 if TYPE_CHECKING:
-    from soundalike.index import Hit
+    from soundalike.index import Call, Hit
     from soundalike.regions import Label
 
 
@@ -52,6 +52,10 @@ def print_hits(hits: Sequence["Hit"]) -> None:
     print_fields(hits, distance=".3f", start=".2f", end=".2f", time="", site="", file="")
 
 
+def print_calls(calls: Sequence["Call"]) -> None:
+    print_fields(calls, score=".3f", start=".2f", end=".2f", low=".0f", high=".0f", time="", site="", file="")
+
+
 def report_written(paths: Sequence[Path], destination: Path) -> None:
     notice(
         f"Wrote {destination}." if paths == [destination] else f"Wrote {counted(len(paths), 'file')} in {destination}."
@@ -65,6 +69,18 @@ def notice(text: str) -> None:
 def report_problems(problems: Mapping[str, str | None]) -> None:
     for file, problem in problems.items():
         notice(f"{file}: {problem}")
+
+
+def report_left_out(untimed: list[str], changed: list[str]) -> None:
+    if untimed:
+        notice(f"Left out {counted(len(untimed), 'file')} with no time: {_first_of(untimed)}.")
+    if changed:
+        advice = "`soundalike index` brings it up to date."
+        notice(f"Gone, changed or copied since indexing: {_first_of(changed)}. {advice}")
+
+
+def _first_of(files: list[str]) -> str:
+    return files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1:,} more"
 
 
 def report_displaced(labels: Sequence["Label"]) -> None:

@@ -16,8 +16,10 @@ _TIME = r"\s*((?:\d+:){0,2}(?:\d+\.?\d*|\.\d+))\s*"
 
 
 def _band(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[float, float] | None:
-    if text is None:
-        return None
+    return None if text is None else _hertz_range(text)
+
+
+def _hertz_range(text: str) -> tuple[float, float]:
     found = re.fullmatch(rf"{_NUMBER}(k?)(?:hz)?\s*[-:,]{_NUMBER}(k?)(?:hz)?\s*", text.lower())
     if not found:
         raise click.BadParameter(f"{text!r} is not a band in Hz, such as 200-8000 or 2k-8k")
@@ -45,16 +47,20 @@ def _time(_context: click.Context, _option: click.Parameter, text: str | None) -
 
 
 band = click.option("--band", metavar="LOW-HIGH", callback=_band, help="Listen only to these Hz, as in 200-8000.")
+calls = click.option(
+    "--calls", metavar="LOW-HIGH", callback=_band, help="Also prepare `find` for calls under 100 Hz, as in 15-30."
+)
 start = click.option("--start", metavar="S", callback=_time, help="Begin so far into the file: seconds, or h:mm:ss.")
 end = click.option("--end", metavar="S", callback=_time, help="Stop so far into the file.")
 
 
 def clip(text: str) -> "Clip":
-    """FILE, or FILE@START-END."""
+    """FILE, FILE@START-END, or FILE@START-END@LOW-HIGH."""
     from soundalike.io.audio import Clip
 
-    found = re.fullmatch(rf"(.+)@{_TIME}-{_TIME}", text)
+    found = re.fullmatch(rf"(.+?)@{_TIME}-{_TIME}(?:@([^@/]*))?", text)
     if not found or os.path.exists(text):
         return Clip(text)
-    file, first, last = found.groups()
-    return Clip(file, _seconds(first), _seconds(last))
+    file, first, last, frequencies = found.groups()
+    low, high = (None, None) if frequencies is None else _hertz_range(frequencies)
+    return Clip(file, _seconds(first), _seconds(last), low=low, high=high)

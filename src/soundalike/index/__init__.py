@@ -2,9 +2,9 @@
 
 from soundalike.index.estimate import Estimate
 from soundalike.index.filters import Filter
-from soundalike.index.hits import Count, Hit, count_hits
+from soundalike.index.hits import Call, Count, Hit, count_hits
 from soundalike.index.index import Index
 from soundalike.index.recordings import Recording
 from soundalike.index.update import Update
 
-__all__ = ["Count", "Estimate", "Filter", "Hit", "Index", "Recording", "Update", "count_hits"]
+__all__ = ["Call", "Count", "Estimate", "Filter", "Hit", "Index", "Recording", "Update", "count_hits"]

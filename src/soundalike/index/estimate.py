@@ -13,9 +13,11 @@ from statistics import fmean
 from soundalike.analysis.cutting import SEGMENT, Cutting
 from soundalike.analysis.runner import Workers
 from soundalike.analysis.segments import analyse
+from soundalike.dsp.keypoints.tiles import TILE
+from soundalike.features.keypoints import KEYPOINT, PER_TILE, find_keypoints
 from soundalike.graph import Node
 from soundalike.index.recordings import unrecorded_seconds
-from soundalike.io.audio import Clip, Decoder, UnreadableAudioError
+from soundalike.io.audio import Clip, Decoder, UnreadableAudioError, read
 from soundalike.parallel import in_processes
 from soundalike.parallel import workers as count_workers
 
@@ -40,7 +42,12 @@ class Estimate:
 
 
 def estimate(
-    sizes: Mapping[str, int], nodes: Sequence[Node], cutting: Cutting, index: Path, workers: Workers
+    sizes: Mapping[str, int],
+    nodes: Sequence[Node],
+    has_keypoints: bool,
+    cutting: Cutting,
+    index: Path,
+    workers: Workers,
 ) -> Estimate:
     """`sizes` holds the bytes of each file that is still to be analysed."""
     largest_first = sorted(sizes, key=sizes.__getitem__, reverse=True)
@@ -48,7 +55,7 @@ def estimate(
     count = count_workers(workers.jobs, workers.scheduler)
     # A trial on each worker, because they all have to start anyway.
     shares = [sample[at::count] or sample[:1] for at in range(min(count, SAMPLED))]
-    work = partial(_trial, nodes, min(cutting.seconds, SEGMENT))
+    work = partial(_trial, nodes, has_keypoints, min(cutting.seconds, SEGMENT))
     lengths: dict[str, float] = {}
     costs = []
     for _, (found, cost) in in_processes(
@@ -61,11 +68,15 @@ def estimate(
     segments = max(len(sizes), audio_seconds / cutting.seconds)
     segment_bytes = BYTES_PER_SPAN + sum(4 * node.clock.rows * len(node.columns) for node in nodes)
     index_bytes = round(1.1 * segments * segment_bytes + BYTES_PER_FILE * len(sizes))
+    if has_keypoints:
+        index_bytes += round(audio_seconds / TILE * PER_TILE * KEYPOINT.itemsize)
     seconds = audio_seconds * fmean(costs or [0]) / count
     return Estimate(len(sizes), audio_seconds, seconds, index_bytes, shutil.disk_usage(index.parent).free)
 
 
-def _trial(nodes: Sequence[Node], seconds: float, paths: list[str]) -> tuple[dict[str, float], float]:
+def _trial(
+    nodes: Sequence[Node], has_keypoints: bool, seconds: float, paths: list[str]
+) -> tuple[dict[str, float], float]:
     """Each file's seconds of recorded audio, and the time that one second takes to analyse."""
     lengths = {}
     cost = 0.0
@@ -77,14 +88,17 @@ def _trial(nodes: Sequence[Node], seconds: float, paths: list[str]) -> tuple[dic
         except (UnreadableAudioError, OSError):
             continue
         if not cost and len(analyse(Clip(path, 0, min(seconds, 1)), nodes).spans):  # this loads what the methods need
-            cost = _cost(Clip(path, 0, seconds), nodes)
+            cost = _cost(Clip(path, 0, seconds), nodes, has_keypoints)
     return lengths, cost
 
 
-def _cost(clip: Clip, nodes: Sequence[Node]) -> float:
+def _cost(clip: Clip, nodes: Sequence[Node], has_keypoints: bool) -> float:
     times: list[float] = []
     while len(times) < 3 and sum(times) < 0.3:  # a single short timing is too easily disturbed
         began = time.perf_counter()
         heard = analyse(clip, nodes).seconds
+        if has_keypoints:
+            samples, rate = read(clip)
+            find_keypoints([samples], rate)
         times.append(time.perf_counter() - began)
     return min(times) / max(heard, 1e-3)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from soundalike.index.annotated import Detections
 from soundalike.index.folder import IndexedFolder
-from soundalike.index.hits import Hit
+from soundalike.index.hits import Call, Hit
 from soundalike.io import exports
 from soundalike.io.audio import Clip, measured
 from soundalike.regions import Label
@@ -28,15 +28,16 @@ def export_detections(
 
 def export_hits(
     index: IndexedFolder,
-    hits: Sequence[Hit],
+    hits: Sequence[Hit] | Sequence[Call],
     path: str | os.PathLike[str],
     format: str | None,
     *,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Write hits with no names. A row that a person then names is imported as a label."""
-    extra: dict[str, Sequence[object]] = {
-        "distance": [hit.distance for hit in hits],
+    """Hits have no names. A row that a person then names is imported as a label."""
+    distances = [hit.distance for hit in hits if isinstance(hit, Hit)]
+    extra: dict[str, Sequence[object]] = {"distance": distances} if len(distances) == len(hits) else {}
+    extra |= {
         "site": [hit.site for hit in hits],
         "time": [hit.time and hit.time.isoformat() for hit in hits],
         "rank": range(1, len(hits) + 1),

@@ -44,15 +44,26 @@ class Filter:
         root: Path,
     ) -> Array:
         """Whether each of a collection's segments passes."""
-        listed = [recordings.get(file) or Recording(file) for file in collection.files]
-        allowed: Array = self._in_places(listed, recordings, root)[collection.recordings]
+        sieve = self.sieve(recordings, labels, root)
+        is_placed = np.array([file in sieve.recordings for file in collection.files])
+        allowed: Array = is_placed[collection.recordings]
         if self.date or self.hours:
-            allowed &= self._at_times(local_times(collection, recordings))
+            allowed &= self.at_times(local_times(collection, recordings))
+        if sieve.labels is not None:
+            for file, segments in zip(collection.files, collection.slices(), strict=True):
+                allowed[segments] &= sieve.is_labelled(file, collection.spans[segments])
+        return allowed
+
+    def sieve(self, recordings: Mapping[str, Recording], labels: Callable[[], Sequence[Label]], root: Path) -> "Sieve":
+        """The filter as it applies to some recordings. A value that none of them could meet is an error."""
+        listed = list(recordings.values())
+        placed = compress(listed, self._in_places(listed, root))
+        if self.date or self.hours:
+            self.at_times(np.zeros(0))  # it checks their spelling
             untimed = f"no recording has a time, in its metadata or its name, so all {len(listed):,} would be left out"
             require(any(each.time for each in listed), untimed)
-        if self.label:
-            allowed &= _overlapping(collection, self._named(labels()))
-        return allowed
+        named = by_file(self._named(labels())) if self.label else None
+        return Sieve(self, {each.file: each for each in placed if named is None or each.file in named}, named)
 
     def untimed(
         self, recordings: Mapping[str, Recording], labels: Callable[[], Sequence[Label]], root: Path
@@ -60,25 +71,20 @@ class Filter:
         """The files with usable audio that it leaves out only because they have no time."""
         if not (self.date or self.hours):
             return []
-        listed = list(recordings.values())
-        placed = compress(listed, self._in_places(listed, recordings, root))
-        files = [each.file for each in placed if each.segments and not each.time]
-        if self.label:
-            labelled = by_file(self._named(labels()))
-            return [file for file in files if file in labelled]
-        return files
+        placed = self.sieve(recordings, labels, root).recordings.values()
+        return [each.file for each in placed if each.segments and not each.time]
 
-    def _in_places(self, listed: Sequence[Recording], recordings: Mapping[str, Recording], root: Path) -> Array:
+    def _in_places(self, listed: Sequence[Recording], root: Path) -> Array:
         """Whether each of the `listed` recordings is in one of the folders, and at one of the sites."""
         allowed = np.ones(len(listed), bool)
         if self.folder:
             allowed &= _in_folders([each.file for each in listed], _values(self.folder), root)
         if self.site:
-            sites = _known("site", self.site, (each.site for each in recordings.values()))
+            sites = _known("site", self.site, (each.site for each in listed))
             allowed &= [each.site in sites for each in listed]
         return allowed
 
-    def _at_times(self, times: Array) -> Array:
+    def at_times(self, times: Array) -> Array:
         """Whether each of some `local_times` is on one of the dates, and in one of the hours."""
         days, seconds = np.divmod(times, DAY)
         on_date = np.full(len(times), not self.date)
@@ -92,6 +98,30 @@ class Filter:
     def _named(self, labels: Sequence[Label]) -> list[Label]:
         names = _known("label", self.label, (each.label for each in labels))
         return [each for each in labels if each.label in names]
+
+
+@dataclass(frozen=True)
+class Sieve:
+    """A filter with the recordings that may pass it, and their labels of the names that it asks for."""
+
+    where: Filter
+    recordings: Mapping[str, Recording]
+    labels: Mapping[str, list[Label]] | None
+
+    def __call__(self, file: str, spans: Array) -> Array:
+        """Whether each of some (..., 2) spans of a recording passes."""
+        if file not in self.recordings:
+            return np.zeros(len(spans), bool)
+        allowed = self.is_labelled(file, spans)
+        if self.where.date or self.where.hours:
+            allowed &= self.where.at_times(_local_times(self.recordings[file], spans[:, 0]))
+        return allowed
+
+    def is_labelled(self, file: str, spans: Array) -> Array:
+        inside = np.full(len(spans), self.labels is None)
+        for label in (self.labels or {}).get(file, ()):
+            inside |= label.overlaps_spans(spans)
+        return inside
 
 
 def _values(condition: str | Sequence[str]) -> Sequence[str]:
@@ -148,27 +178,20 @@ def local_times(collection: Collection, recordings: Mapping[str, Recording]) -> 
     """Each segment's start on the local clock, in seconds from the day before the year 1; NaN where unknown."""
     times = np.full(len(collection.spans), np.nan)
     for file, segments in zip(collection.files, collection.slices(), strict=True):
-        recording = recordings.get(file)
-        if recording is None or recording.time is None:
-            continue
-        starts = collection.spans[segments, 0]
-        end = recording.time_at(recording.end)
-        if end and end.utcoffset() == recording.time.utcoffset():
-            times[segments] = _wall_seconds(recording.time) + starts
-        else:  # summer time began or ended meanwhile
-            times[segments] = [_wall_seconds(recording.time_at(start) or recording.time) for start in starts]
+        if file in recordings:
+            times[segments] = _local_times(recordings[file], collection.spans[segments, 0])
     return times
+
+
+def _local_times(recording: Recording, seconds: Array) -> Array:
+    if recording.time is None:
+        return np.full(len(seconds), np.nan)
+    end = recording.time_at(recording.end)
+    if end and end.utcoffset() == recording.time.utcoffset():
+        return _wall_seconds(recording.time) + seconds
+    # Summer time began or ended meanwhile.
+    return np.array([_wall_seconds(recording.time_at(each) or recording.time) for each in seconds.tolist()])
 
 
 def _wall_seconds(time: datetime) -> float:
     return (time.replace(tzinfo=None) - datetime.min).total_seconds() + DAY
-
-
-def _overlapping(collection: Collection, labels: Sequence[Label]) -> Array:
-    """Whether each segment overlaps any of `labels`."""
-    inside = np.zeros(len(collection.spans), bool)
-    labels_of = by_file(labels)
-    for file, segments in zip(collection.files, collection.slices(), strict=True):
-        for label in labels_of.get(file, ()):
-            inside[segments] |= label.overlaps_spans(collection.spans[segments])
-    return inside

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from soundalike.regions import Region
+from soundalike.regions import Detection, Region
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,18 @@ class Hit(Region):
     """When the segment starts, in its site's time zone if that is known."""
     shift: int = 1
     """The factor by which it was slowed for analysis: more than 1 for ultrasound."""
+
+
+@dataclass(frozen=True)
+class Call(Detection):
+    """A detection by `find`: a box around one call."""
+
+    site: str | None = None
+    time: datetime | None = None
+    """When it starts, in its site's time zone if that is known."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("file", "start", "end", "low", "high", "score", "site", "time")}
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.keypoints import USUAL_PASSES, extra_pass, pass_key
 from soundalike.analysis.runner import Workers
 from soundalike.analysis.segments import Analysis
 from soundalike.arrays import Array
@@ -24,7 +25,7 @@ from soundalike.index.estimate import Estimate
 from soundalike.index.exporting import export_hits
 from soundalike.index.filters import Filter
 from soundalike.index.folder import USUAL_PATH
-from soundalike.index.hits import Hit
+from soundalike.index.hits import Call, Hit
 from soundalike.index.items import Item, computed_items, stored_items
 from soundalike.index.labels import Labels
 from soundalike.index.recordings import NOT_INDEXED, Recording
@@ -51,11 +52,16 @@ from soundalike.io.downloads import named_by
 from soundalike.io.folders import find_audio, obstacle
 from soundalike.io.stamps import Stamp
 from soundalike.parallel import Progress, no_progress
+from soundalike.regions import Region
 from soundalike.similarity import DEFAULT_METHODS, Method, as_method
 from soundalike.similarity.collection import Collection
 
 if TYPE_CHECKING:
+    from soundalike.index.find.examples import Source
     from soundalike.similarity.explanation import Explanation
+
+KEYPOINTS = "keypoints"
+"""What they are called where a method could be named."""
 
 
 class Index:
@@ -173,7 +179,7 @@ class Index:
                 if file is None or not self.exists:
                     return replace(clip, path=path)
                 channel = self.store.settings().channel if clip.channel is None else clip.channel
-                return Clip(path, clip.start, clip.end, channel, self.store.seek_table(file, Stamp.of(path)))
+                return replace(clip, path=path, channel=channel, seek_table=self.store.seek_table(file, Stamp.of(path)))
         raise SoundalikeError(f"{clip.path}: no such file")
 
     def name_of(self, path: str | os.PathLike[str]) -> str | None:
@@ -200,6 +206,7 @@ class Index:
         methods: Method | str | Sequence[Method | str] = (),
         *,
         band: Band | None = None,
+        calls: Band | None = None,
         segment: float | None = None,
         channel: int | None = None,
         deployments: str | os.PathLike[str] | None = None,
@@ -214,7 +221,8 @@ class Index:
     ) -> Update:
         """Analyse new and changed recordings, for `methods` and for those that the index already has.
 
-        `band` is given to the methods named, or to the default ones.
+        `band` is given to the methods named, or to the default ones. The default ones bring the keypoints that `find`
+        needs, as the name "keypoints" does. `calls` adds keypoints for a band below 100 Hz or above 171 kHz.
         `segment`, `channel`, `deployments` and `time_pattern` are remembered; an empty pattern is none.
         A long run first calls `announce`. Setting `stop` ends the run early, with its finished work kept.
         `prune` drops the analyses of files that have gone.
@@ -222,7 +230,8 @@ class Index:
         """
         if isinstance(methods, Method | str):
             methods = [methods]
-        named = [as_method(each) for each in methods]
+        named = [as_method(each) for each in methods if each != KEYPOINTS]
+        require(calls is None or 0 <= calls[0] < calls[1], "the band of the calls must run from low to high")
         if band:
             named = [in_band(each, band) for each in named or map(as_method, DEFAULT_METHODS)]
         seconds = None if segment is None else Cutting.asked(segment).seconds
@@ -234,8 +243,11 @@ class Index:
         rows = read_deployments(table, self.folder) if deployments or table.is_file() else None
         files = find_audio(self.folder)
         with self._writer() as store:
-            dropped = store.methods(dropped=True) if store.methods() else []
-            named = named or [each for each in map(as_method, DEFAULT_METHODS) if repr(each) not in dropped]
+            dropped = store.methods(dropped=True) if store.methods() or store.passes() else []
+            if not (methods or named):
+                named = [each for each in map(as_method, DEFAULT_METHODS) if repr(each) not in dropped]
+            if KEYPOINTS in methods or calls or not (methods or KEYPOINTS in dropped):
+                store.add_passes(filter(None, [*USUAL_PASSES, calls and extra_pass(calls)]))
             signatures = dict.fromkeys(each.signature for each in [*self.methods, *named])
             nodes = on_device(signatures, device, scheduler)
             store.configure(map(repr, named), seconds, channel, rows if deployments else None, time_pattern)
@@ -248,12 +260,15 @@ class Index:
     def drop(self, method: Method | str) -> None:
         """Delete a method's signatures and stop computing them. A bare name drops it with any options."""
         indexed = self.store.methods()
-        texts = methods_named(indexed, method) or [repr(as_method(method))]
-        if texts[0] not in indexed:
+        texts = [] if method == KEYPOINTS else methods_named(indexed, method) or [repr(as_method(method))]
+        if texts and texts[0] not in indexed:
             raise unknown("indexed method", str(method), indexed)
         with self._writer() as store:
             store.drop_methods(texts)
-            store.tidy({each.signature.key for each in self.methods}, prune=False)
+            if method == KEYPOINTS:
+                store.drop_passes(KEYPOINTS)
+            keys = {each.signature.key for each in self.methods} | set(map(pass_key, store.passes()))
+            store.tidy(keys, prune=False)
 
     @contextmanager
     def _writer(self) -> Iterator[Writer]:
@@ -309,6 +324,30 @@ class Index:
 
         return select(self, held.collection, candidates.segments, distances, selection)
 
+    def find(
+        self,
+        examples: "Source | Sequence[Source]" = (),
+        *,
+        unlike: "Source | Sequence[Source]" = (),
+        name: str | None = None,
+        threshold: float | None = None,
+        k: int | None = None,
+        where: Filter | None = None,
+        progress: Progress = no_progress,
+    ) -> list[Call]:
+        """Every call like the `examples`, and not like those of `unlike`, best first.
+
+        An example is a `Clip` with a box around one call, a short file, or a label table. Calls are listed from a score
+        of `threshold`, by default 0.5, unless `k` asks for the best so many. With a `name`, the examples and the
+        detections are stored under it, and what it has already counts too: examples, labels and absent labels.
+        """
+        from soundalike.index.find.calls import find
+
+        wanted, unwanted = (
+            [each] if isinstance(each, str | os.PathLike | Region) else each for each in (examples, unlike)
+        )
+        return find(self, wanted, unwanted, name=name, threshold=threshold, k=k, where=where, progress=progress)
+
     def explain(
         self, query: Example, hit: Example, *, method: Method | str | None = None, band: Band | None = None
     ) -> "Explanation":
@@ -343,9 +382,14 @@ class Index:
         return where.untimed(self.recordings(), self.labels.known, self.folder) if where else []
 
     def export(
-        self, hits: Sequence[Hit], path: str | os.PathLike[str], format: str | None = None, *, overwrite: bool = False
+        self,
+        hits: Sequence[Hit] | Sequence[Call],
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        overwrite: bool = False,
     ) -> list[Path]:
-        """Write hits as "csv", "raven", "audacity" or "clips", and return the files written.
+        """Write hits or calls as "csv", "raven", "audacity" or "clips", and return the files written.
 
         Without `overwrite`, the only file that it replaces is its own untouched output.
         """

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from soundalike.analysis.cutting import Cutting
+from soundalike.analysis.keypoints import part_keypoints, pass_key
 from soundalike.analysis.parts import Outcome, Part, Work, measure, parts_of
 from soundalike.analysis.runner import Workers, Workload, run_workloads
 from soundalike.analysis.segments import Analysis, analyse_part
@@ -39,8 +42,13 @@ class Update:
 Indexed = tuple[Analysis, Header]
 
 
-def index_part(nodes: Sequence[Node], cutting: Cutting, decoder: Decoder, part: Part) -> tuple[Indexed, bool]:
+def index_part(
+    nodes: Sequence[Node], passes: Sequence[float], cutting: Cutting, decoder: Decoder, part: Part
+) -> tuple[Indexed, bool]:
     analysis, has_ended = analyse_part(nodes, cutting, decoder, part)
+    for expansion in passes:
+        keypoints = part_keypoints(decoder, part, expansion, is_last=has_ended or part.is_final)
+        analysis.signatures[pass_key(expansion)] = keypoints
     return (analysis, Header.of(decoder)), has_ended
 
 
@@ -57,7 +65,8 @@ class Updater:
         settings = store.settings()
         self._cutting = Cutting(settings.segment_seconds)
         self._channel = settings.channel
-        self._keys = {node.key for node in nodes}
+        self._passes = {pass_key(expansion): expansion for expansion in store.passes()}
+        self._keys = {node.key for node in nodes} | self._passes.keys()
         self._stamps: dict[str, Stamp] = {}
         self._digests: dict[str, str] = {}
         self._outdated = store.outdated()
@@ -111,7 +120,9 @@ class Updater:
         new = [file for file in due if self._stamps[file][:2] not in analysed]
         sizes = {str(self.folder / file): self._stamps[file].size for file in new}
         if sum(sizes.values()) >= LONG_RUN:
-            announce(estimate(sizes, self.nodes, self._cutting, self.store.database.path, self.workers))
+            announce(
+                estimate(sizes, self.nodes, bool(self._passes), self._cutting, self.store.database.path, self.workers)
+            )
 
     def _workloads(self, files: Sequence[str]) -> Iterator[Workload[str, Indexed]]:
         for file in files:
@@ -147,8 +158,11 @@ class Updater:
             parts[last:] = [parts[last]._replace(is_final=True)]
         due: dict[Part, Work[Indexed]] = {}
         for part in parts:
-            if lacking := [node for node in self.nodes if node.key not in stored_keys.get(part.number, ())]:
-                due[part] = partial(index_part, lacking, self._cutting)
+            lacking = self._keys - stored_keys.get(part.number, set())
+            nodes = [node for node in self.nodes if node.key in lacking]
+            passes = [expansion for key, expansion in self._passes.items() if key in lacking]
+            if lacking:
+                due[part] = partial(index_part, nodes, passes, self._cutting)
         if not due:
             self._finish(file)
         return due
@@ -166,7 +180,8 @@ class Updater:
                 self._finish(file)
 
     def _nothing(self, outcome: Outcome[Indexed]) -> Analysis:
-        return Analysis.of(Outcome([], rate=outcome.rate), self.nodes)
+        analysis = Analysis.of(Outcome([], rate=outcome.rate), self.nodes)
+        return replace(analysis, signatures=analysis.signatures | dict.fromkeys(self._passes, np.zeros(0)))
 
     def _give_up(self, workload: Workload[str, Indexed], problem: str | None) -> None:
         """Leave a file to the next run."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @options.folder
 @options.methods
 @spans.band
+@spans.calls
 @click.option("--segment", type=float, metavar="SECONDS", help="Length of a segment.  [default: 10, or as before]")
 @options.channel
 @click.option(
@@ -38,7 +39,7 @@ def index(folder: Path, drop: tuple[str, ...], index_path: Path | None, **choice
         for method in drop:
             opened.drop(method)
             output.notice(f"Dropped {method}.")
-        if drop and not (opened.methods or choices["methods"]):
+        if drop and not (opened.methods or opened.store.passes() or choices["methods"]):
             return
         update = opened.update(progress=progress, announce=_announce, **choices)
         output.report_displaced(opened.labels.displaced())

@@ -9,7 +9,6 @@ import click
 from soundalike.cli import options, output, spans
 from soundalike.cli.progress import progress_bar
 from soundalike.errors import require
-from soundalike.wording import counted
 
 if TYPE_CHECKING:
     from soundalike.index import Count, Hit, Index
@@ -38,11 +37,7 @@ MOST_EXPLAINED = 100
 )
 @click.option("--per-file", type=int, default=3, show_default=True, metavar="N", help="Hits from any one file.")
 @click.option("--within", type=float, metavar="DISTANCE", help="List every segment up to this distance.")
-@click.option("--folder", "in_folder", multiple=True, metavar="PATH", help="Only in this subfolder. Filters repeat.")
-@click.option("--site", multiple=True, metavar="NAME", help="Only at this site.")
-@click.option("--date", multiple=True, metavar="DAY[..DAY]", help="Only on these days, as in 2019-05-22..2019-06-30.")
-@click.option("--hours", multiple=True, metavar="FROM-TO", help="Only at this time of day, as in 04:30-07:00 or 22-4.")
-@click.option("--label", multiple=True, metavar="NAME", help="Only where this label is.")
+@options.filters
 @click.option("--counts", is_flag=True, help="Print the number of hits for each site and hour of the day.")
 @options.export("the hits")
 @options.overwrite
@@ -62,10 +57,10 @@ def search(
     **choices: Any,
 ) -> None:
     """List the segments that sound most like QUERY."""
-    from soundalike.index import Filter, Index, count_hits
+    from soundalike.index import Index, count_hits
     from soundalike.parallel import no_progress
 
-    where = Filter(*(choices.pop(name) for name in ("in_folder", "site", "date", "hours", "label")))
+    where = options.filter_of(choices)
     require(query or not (explain or explain_to), "--explain needs a QUERY")
     require(not counts or not (explain or explain_to), "--counts lists no hits for --explain to explain")
     for name in ("like", "unlike"):
@@ -75,7 +70,7 @@ def search(
         # Only a band can make a search read the folder's audio.
         with progress_bar("Reading the band") if choices["band"] else nullcontext(no_progress) as progress:
             hits = index.search(query, where=where, progress=progress, **choices)
-        _report_gaps(index.untimed(where), index.changed({hit.file for hit in hits}))
+        output.report_left_out(index.untimed(where), index.changed({hit.file for hit in hits}))
         reasons = _explain(index, query, hits, explain_to, choices) if query and (explain or explain_to) else []
         if destination:
             output.report_written(index.export(hits, destination, format, overwrite=overwrite), destination)
@@ -97,18 +92,6 @@ def _print_reasons(hits: list["Hit"], reasons: list[dict[str, Any]]) -> None:
         picture = output.printable(reason["files"][0])
         click.secho(f"\n{rank}. {output.printable(hit.file)}, {hit.start:.1f}-{hit.end:.1f} s", bold=True)
         click.echo(textwrap.indent(f"{reason['text']}\nSee {picture}", "   "))
-
-
-def _report_gaps(untimed: list[str], changed: list[str]) -> None:
-    if untimed:
-        output.notice(f"Left out {counted(len(untimed), 'file')} with no time: {_first_of(untimed)}.")
-    if changed:
-        advice = "`soundalike index` brings it up to date."
-        output.notice(f"Gone, changed or copied since indexing: {_first_of(changed)}. {advice}")
-
-
-def _first_of(files: list[str]) -> str:
-    return files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1:,} more"
 
 
 def _why_no_hits(is_filtered: bool, choices: dict[str, Any]) -> str:

@@ -26,6 +26,7 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
         displaced = index.labels.displaced()
         unused = index.deployments.unused(each.file for each in files)
         methods = index.store.methods() if index.exists else []
+        passes = index.store.passes() if index.exists else []
     if unused:
         output.notice(f"The deployment table names folders that hold no recordings: {', '.join(unused)}.")
     output.report_displaced(displaced)
@@ -41,9 +42,11 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
     )
     for name, text in [*(("method", method) for method in methods), *_facts(usable)]:
         click.echo(output.printable(f"{name}: {text}"))
+    if passes:
+        click.echo(f"keypoints, for `find`: at time expansions of {', '.join(f'{each:g}' for each in passes)}")
     if missing:
         click.echo(f"missing: {counted(len(missing), 'file')}; `index --prune` forgets their analyses")
-    if not methods:
+    if not (methods or passes):
         output.notice("There is no index yet; `soundalike index` makes one.")
     elif problems := [[each.file, each.problem] for each in files if each.problem]:
         output.print_table([["file", "problem"], *problems])

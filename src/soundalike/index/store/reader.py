@@ -55,6 +55,11 @@ class Store:
                 row[0] for row in db.execute("SELECT text FROM methods WHERE is_dropped = ? ORDER BY rowid", [dropped])
             ]
 
+    def passes(self) -> list[float]:
+        """The time expansions at which keypoints are found."""
+        with self.database.reading() as db:
+            return [expansion for (expansion,) in db.execute("SELECT expansion FROM passes ORDER BY expansion")]
+
     def deployments(self) -> list[Deployment]:
         with self.database.reading() as db:
             rows = db.execute("SELECT folder, site, zone, clock, latitude, longitude, pattern FROM deployments")

@@ -154,7 +154,22 @@ CREATE TABLE {schema}.detections (
     low_hz REAL,
     high_hz REAL
 );
-CREATE INDEX {schema}.detections_by_anchor ON detections (anchor)
+CREATE INDEX {schema}.detections_by_anchor ON detections (anchor);
+CREATE TABLE {schema}.passes (
+    expansion REAL PRIMARY KEY  -- of keypoints, whose rows are among the signatures
+);
+CREATE TABLE {schema}.examples (
+    name TEXT NOT NULL,
+    path BLOB NOT NULL,
+    start_seconds REAL NOT NULL,
+    end_seconds REAL NOT NULL,
+    low_hz REAL NOT NULL,
+    high_hz REAL NOT NULL,
+    is_wanted INTEGER NOT NULL,
+    recipe TEXT NOT NULL,
+    keypoints BLOB NOT NULL,
+    UNIQUE (name, path, start_seconds, low_hz)
+)
 """
 
 MIGRATIONS = (Migration(_FORMAT_1), Migration(_FORMAT_2, altered=("settings", "deployments", "recordings", "labels")))

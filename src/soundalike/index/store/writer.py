@@ -53,6 +53,16 @@ class Writer(Store):
         with self._changing() as db:
             db.executemany("UPDATE methods SET is_dropped = 1 WHERE text = ?", [(text,) for text in methods])
 
+    def add_passes(self, expansions: Iterable[float]) -> None:
+        with self._changing() as db:
+            db.executemany("INSERT OR IGNORE INTO passes VALUES (?)", [(each,) for each in expansions])
+
+    def drop_passes(self, name: str) -> None:
+        """Stop finding keypoints, and note their `name` among the dropped methods."""
+        with self._changing() as db:
+            db.execute("DELETE FROM passes")
+            db.execute("INSERT OR REPLACE INTO methods VALUES (?, 1)", [name])
+
     def mark(self, files: Iterable[str], *, present: bool) -> None:
         with self._changing() as db:
             db.executemany("UPDATE files SET is_present = ? WHERE path = ?", [(present, os.fsencode(f)) for f in files])
@@ -96,7 +106,7 @@ class Writer(Store):
             row = (*place, analysis.seconds, is_last, problem, spans, expansions)
             db.execute("INSERT OR IGNORE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             for key, signatures in analysis.signatures.items():
-                rows = signatures.astype("<f4").tobytes()
+                rows = (signatures if signatures.dtype.names else signatures.astype("<f4")).tobytes()
                 save = "INSERT OR REPLACE INTO signatures VALUES (?, ?, ?, ?, ?)"
                 db.execute(save, (*place, key, zlib.crc32(rows), rows))
 

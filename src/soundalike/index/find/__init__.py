@@ -1,0 +1,1 @@
+"""Finding calls in an index: gathering the examples, and matching them against its keypoints."""

@@ -1,0 +1,64 @@
+"""The SQL for keypoints, which are stored as signatures of their own, and for the examples of named calls."""
+
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from soundalike.index.store.database import Database
+from soundalike.regions import Region
+
+
+class StoredExample(NamedTuple):
+    box: Region
+    """Its file is an absolute path."""
+    is_wanted: bool
+    recipe: str
+    keypoints: bytes
+
+
+class KeypointStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def digests(self, recipe: str) -> dict[str, str]:
+        """Of the files that are there and have these keypoints, in order of path."""
+        query = (
+            "SELECT path, digest FROM files JOIN finished USING (digest) "
+            "WHERE recipe = ? AND is_present AND problem IS NULL ORDER BY path"
+        )
+        with self.database.reading() as db:
+            return {os.fsdecode(path): digest for path, digest in db.execute(query, [recipe])}
+
+    def read(self, recipe: str, digests: Sequence[str]) -> Iterator[bytes]:
+        """The keypoints of each recording in turn. No transaction stays open while they are used."""
+        query = "SELECT checksum, rows FROM signatures WHERE digest = ? AND recipe = ? ORDER BY part"
+        for digest in digests:
+            with self.database.reading() as db:
+                parts = db.execute(query, (digest, recipe)).fetchall()
+            if any(zlib.crc32(rows) != checksum for checksum, rows in parts):
+                raise self.database.damaged()
+            yield b"".join(rows for _, rows in parts)
+
+    def examples(self, name: str) -> list[StoredExample]:
+        """The newest first."""
+        query = (
+            "SELECT path, start_seconds, end_seconds, low_hz, high_hz, is_wanted, recipe, keypoints "
+            "FROM examples WHERE name = ? ORDER BY rowid DESC"
+        )
+        with self.database.reading() as db:
+            rows = db.execute(query, [name]).fetchall()
+        return [
+            StoredExample(Region(os.fsdecode(path), start, end, low=low, high=high), bool(is_wanted), *rest)
+            for path, start, end, low, high, is_wanted, *rest in rows
+        ]
+
+    def add_examples(self, name: str, examples: Sequence[StoredExample]) -> None:
+        """One that is there already takes the new word on whether it is wanted."""
+        rows = [(name, os.fsencode(box.file), *box.span, *box.band, *rest) for box, *rest in examples]
+        with self.database.writing() as db:
+            db.executemany("INSERT OR REPLACE INTO examples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def remove_examples(self, name: str) -> int:
+        with self.database.writing() as db:
+            return db.execute("DELETE FROM examples WHERE name = ?", [name]).rowcount
