@@ -74,11 +74,16 @@ def index(folder):
 
 
 def test_an_index_keeps_its_labels_and_needs_no_analysis(index):
-    update = index.update(jobs=1)
+    update = index.update(METHODS, jobs=1)
     assert (update.analysed, update.removed, update.problems) == (0, 0, [])
     assert [(each.file, each.segments) for each in update.files] == list(zip(FILES, [1] * 5 + [2], strict=True))
     assert [method.name for method in index.methods] == METHODS
     assert [replace(label, id=None) for label in index.labels.all()] == LABELS
+
+
+def test_an_index_gains_keypoints_at_its_next_update(index):
+    assert index.update(jobs=1).analysed == len(FILES)
+    assert index.find(FILES[3], k=1)[0].file == FILES[3]
 
 
 @pytest.mark.parametrize("method", METHODS)

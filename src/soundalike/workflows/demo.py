@@ -1,12 +1,13 @@
 """Make a small collection, then index, search and score it."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from soundalike.errors import require
-from soundalike.index import Hit, Index
-from soundalike.io.audio import write_wav
+from soundalike.index import Call, Hit, Index
+from soundalike.index.index import KEYPOINTS
+from soundalike.io.audio import Clip, write_wav
 from soundalike.io.output import replacing
 from soundalike.parallel import Progress, in_threads, no_progress
 from soundalike.similarity import DEFAULT_METHODS
@@ -16,10 +17,13 @@ from soundalike.workflows.synthesis import RATE, SCENES, synthesise
 TAKES = 6
 FILES = {f"{kind}/{kind}-{take}.wav": (kind, take) for kind in SCENES for take in range(1, TAKES + 1)}
 QUERY = "birds/birds-1.wav"
+CALL = Clip("crickets/crickets-1.wav", 0.3, 1.0, low=3000, high=6000)
 
 
 @dataclass(frozen=True)
 class Demo:
+    calls: list[Call]
+    """The detections of `CALL`."""
     hits: list[Hit]
     """What sounds like `QUERY`."""
     evaluation: Evaluation
@@ -43,6 +47,7 @@ def demo(folder: str | os.PathLike[str], progress: Progress = no_progress) -> De
     methods = list(dict.fromkeys([*DEFAULT_METHODS, "nmf", "mfcc"]))
     make_collection(Path(folder))
     with Index(folder) as index:
-        index.update(methods, progress=progress)
+        index.update([*methods, KEYPOINTS], progress=progress)
+        calls = index.find(replace(CALL, path=index.folder / CALL.path))
         hits = index.search(index.folder / QUERY, k=5)
-    return Demo(hits, evaluate(folder, methods))
+    return Demo(calls, hits, evaluate(folder, methods))

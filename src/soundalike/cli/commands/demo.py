@@ -11,8 +11,9 @@ from soundalike.cli.progress import progress_bar
 @click.argument("folder", type=options.PATH, default="soundalike-demo")
 @options.as_json
 def demo(folder: Path, as_json: bool) -> None:
-    """Make a small collection, index it, search it and score it."""
-    from soundalike.workflows.demo import FILES, QUERY, demo
+    """Make a small collection, index it, find a call in it, search it and score it."""
+    from soundalike.regions import by_file
+    from soundalike.workflows.demo import CALL, FILES, QUERY, demo
     from soundalike.workflows.synthesis import SCENES
 
     with progress_bar("Indexing") as progress:
@@ -21,10 +22,15 @@ def demo(folder: Path, as_json: bool) -> None:
     if as_json:
         output.print_json(result.evaluation.scores)
     else:
+        example = f"{CALL.file}@{CALL.start:g}-{CALL.end:g}@{CALL.low:g}-{CALL.high:g}"
+        best_of_each = [own[0] for own in by_file(result.calls).values()]
+        click.echo(f"\nWhere else is the call at {example}? Of {len(result.calls)} detections, each file's best:")
+        output.print_calls(best_of_each)
         click.echo(f"\nWhat sounds like {QUERY}?")
         output.print_hits(result.hits)
         click.echo("\nHow often does each method find the same kind of scene?")
         output.print_table(result.evaluation.table())
     output.notice("")
+    output.notice(f"Find another call: soundalike find {shlex.quote(str(folder))} bells/bells-1.wav@0-2")
     output.notice(f"Try another: soundalike search {shlex.quote(str(folder))} rain/rain-1.wav")
     output.notice(f"See and hear it in your browser: soundalike explore {shlex.quote(str(folder))}")

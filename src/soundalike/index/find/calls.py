@@ -58,7 +58,7 @@ def find(
             _keypoints(index, query, sieve, rejected_in, progress),
             threshold=(0 if k else THRESHOLD) if threshold is None else threshold,
             limit=k and k + len(rejected),  # a box may reach into what was rejected
-            label=name or "",
+            label=name or "call",
         )
     found = [each for each in found if not any(map(each.overlaps, rejected_in.get(each.file, ())))][:k]
     recordings = index.recordings({detection.file for detection in found})
