@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from recorders import triggered
 
 import soundalike as sa
 from soundalike.io.audio import write_wav
@@ -65,3 +66,17 @@ def test_a_stored_label_that_runs_over_imports_back_as_itself(index, tmp_path):
 def test_distances_says_why_no_file_is_usable(cli, tmp_path):
     (tmp_path / "a.wac").write_bytes(b"WAac" * 100)
     assert "a.wac: is in Wildlife Acoustics' WAC" in cli.error("distances", tmp_path, "-o", tmp_path / "d.csv")
+
+
+def test_a_second_cards_triggered_file_takes_no_labels(index):
+    def record(seed):
+        call = np.random.default_rng(seed).normal(0, 0.1, 16000)
+        triggered(index.folder / "20230510_050000T.WAV", [3000, call, 100 + seed])
+        index.update(jobs=1)
+
+    record(0)
+    added = index.labels.add(Label("20230510_050000T.WAV", "owl"))
+    record(1)
+    assert index.labels.all() == []
+    record(0)
+    assert index.labels.all() == added

@@ -1,12 +1,13 @@
 """Telling an edited recording from another of the same name, by the first seconds of its sound."""
 
 import os
-from itertools import dropwhile, islice
+from collections.abc import Iterator
+from itertools import dropwhile
 
 import numpy as np
 
+from soundalike.arrays import Array
 from soundalike.io.audio import Decoder, UnreadableAudioError
-from soundalike.io.source import BLOCK
 
 FRAMES = 60
 FRAME_SECONDS = 0.1
@@ -26,8 +27,11 @@ def fingerprint(path: str | os.PathLike[str]) -> bytes:
     try:
         with Decoder(path) as decoder:
             size = round(FRAME_SECONDS * decoder.rate)
-            sounding = dropwhile(lambda block: not block.any(), decoder.blocks())
-            blocks = list(islice(sounding, FRAMES * size // BLOCK + 2))
+            blocks = []
+            for block in dropwhile(lambda block: not block.any(), _recorded_blocks(decoder)):
+                blocks.append(block)
+                if sum(map(len, blocks[1:])) >= FRAMES * size:  # the first may begin with silence
+                    break
     except UnreadableAudioError:
         return b""
     samples = np.trim_zeros(np.concatenate([np.zeros(0), *blocks]), "f")
@@ -39,6 +43,17 @@ def fingerprint(path: str | os.PathLike[str]) -> bytes:
     levels = np.log(np.add.reduceat(power, bins, axis=1)[:, :-1] + 1e-20)
     changes = np.diff(np.diff(levels, axis=1), axis=0)
     return bytes(np.sign(changes).astype(np.int8))
+
+
+def _recorded_blocks(decoder: Decoder) -> Iterator[Array]:
+    """The audio without a triggered recorder's gaps, which are alike in all files."""
+    start = 0.0
+    for gap_start, gap_end in decoder.gaps.tolist():
+        if gap_start > start:
+            yield from decoder.blocks(start, gap_start)
+        start = gap_end
+    if not start or start < decoder.expected_seconds:
+        yield from decoder.blocks(start)
 
 
 def are_alike(one: bytes, other: bytes) -> bool:
