@@ -80,3 +80,12 @@ def test_a_second_cards_triggered_file_takes_no_labels(index):
     assert index.labels.all() == []
     record(0)
     assert index.labels.all() == added
+
+
+@pytest.mark.parametrize(
+    ("titles", "cells"),
+    [("Anfang,Dauer", "12,2"), ("minute", "3"), ("begin_utc,finish_utc", "2024-05-01T05:00:12,2024-05-01T05:00:14")],
+)
+def test_one_row_with_unfamiliar_times_is_no_label_of_a_whole_file(scenes, cli, titles, cells):
+    (scenes / "table.csv").write_text(f"file,species,{titles}\nbells/0.wav,owl,{cells}\n")
+    assert "may hold times" in cli.error("labels", scenes, "--import", scenes / "table.csv")

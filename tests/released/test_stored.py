@@ -81,8 +81,9 @@ def test_an_index_keeps_its_labels_and_needs_no_analysis(index):
     assert [replace(label, id=None) for label in index.labels.all()] == LABELS
 
 
-def test_an_index_gains_keypoints_at_its_next_update(index):
-    assert index.update(jobs=1).analysed == len(FILES)
+def test_an_index_gains_keypoints_and_true_times_at_its_next_update(index, cli):
+    assert "An earlier version read 6 files" in cli.ok("status", index.folder).stderr
+    assert (index.update(jobs=1).analysed, index.outdated()) == (len(FILES), [])
     assert index.find(FILES[3], k=1)[0].file == FILES[3]
 
 

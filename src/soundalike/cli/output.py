@@ -79,6 +79,11 @@ def report_left_out(untimed: list[str], changed: list[str]) -> None:
         notice(f"Gone, changed or copied since indexing: {_first_of(changed)}. {advice}")
 
 
+def report_outdated(files: Sequence[str]) -> None:
+    if files:
+        notice(f"An earlier version read {counted(len(files), 'file')}; run `soundalike index` to correct their times.")
+
+
 def _first_of(files: list[str]) -> str:
     return files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1:,} more"
 

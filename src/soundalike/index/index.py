@@ -160,6 +160,12 @@ class Index:
         stamps = self.store.stamps(files) if self.exists else {}
         return sorted(file for file, stamp in stamps.items() if not stamp.looks_like(Stamp.of(self.folder / file)))
 
+    def outdated(self) -> list[str]:
+        """Files that an earlier version read, and whose times may be wrong until the next update."""
+        digests = self.store.outdated() if self.exists else set()
+        files = self.store.files() if digests else {}
+        return sorted(file for file, each in files.items() if each.is_present and each.digest in digests)
+
     def missing(self) -> list[str]:
         """Files that the last update did not find. Their analyses are kept, in case they come back."""
         return sorted(file for file, each in self.store.files().items() if not each.is_present) if self.exists else []

@@ -143,9 +143,8 @@ class Updater:
             return False
         self._digests[file] = identity
         self.store.save_file(file, stamp, identity)
-        if identity in self._complete:  # renamed, copied or merely touched
-            self._read_old_headers({file: identity})
-        is_new = identity not in self._complete
+        self._read_old_headers({file: identity})
+        is_new = identity not in self._complete  # or else it was renamed, copied or merely touched
         self._complete.add(identity)
         return is_new
 

@@ -71,6 +71,7 @@ def search(
         with progress_bar("Reading the band") if choices["band"] else nullcontext(no_progress) as progress:
             hits = index.search(query, where=where, progress=progress, **choices)
         output.report_left_out(index.untimed(where), index.changed({hit.file for hit in hits}))
+        output.report_outdated(index.outdated())
         reasons = _explain(index, query, hits, explain_to, choices) if query and (explain or explain_to) else []
         if destination:
             output.report_written(index.export(hits, destination, format, overwrite=overwrite), destination)

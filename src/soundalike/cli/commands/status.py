@@ -23,6 +23,7 @@ def status(folder: Path, index_path: Path | None, as_json: bool) -> None:
     with Index(folder, index_path) as index:
         files = index.status()
         missing = index.missing()
+        output.report_outdated(index.outdated())
         displaced = index.labels.displaced()
         unused = index.deployments.unused(each.file for each in files)
         methods = index.store.methods() if index.exists else []

@@ -22,6 +22,9 @@ from soundalike.io.metadata import Metadata
 from soundalike.io.seeking import SeekTable
 from soundalike.io.stamps import Stamp
 
+READER = 2
+"""Raise it when more is read from headers, or audio is timed or cut otherwise. `Writer.renew` says who is affected."""
+
 SEGMENT_COUNT = "SELECT total(segments) FROM files JOIN recordings USING (digest) WHERE is_present"
 
 
@@ -81,6 +84,13 @@ class Store:
         with self.database.reading() as db:
             rows = db.execute("SELECT digest, group_concat(recipe) FROM finished GROUP BY digest")
             return defaultdict(set, {digest: set(keys.split(",")) for digest, keys in rows})
+
+    def outdated(self) -> set[str]:
+        """The digests of the recordings that an earlier `READER` read."""
+        with self.database.reading() as db:
+            return {
+                digest for (digest,) in db.execute("SELECT digest FROM recordings WHERE reader < ? AND rate", [READER])
+            }
 
     def count_segments(self) -> int:
         with self.database.reading() as db:

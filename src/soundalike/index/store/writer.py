@@ -9,13 +9,10 @@ from sqlite3 import Connection
 from soundalike.analysis.parts import Part
 from soundalike.analysis.segments import Analysis, verdict
 from soundalike.index.recordings import Header
-from soundalike.index.store.reader import Store
+from soundalike.index.store.reader import READER, Store
 from soundalike.io.deployments import Deployment
 from soundalike.io.metadata import Metadata
 from soundalike.io.stamps import Stamp
-
-READER = 2
-"""Raise it when more is read from headers, or audio is timed or cut otherwise. `Writer.renew` says who is affected."""
 
 
 class Writer(Store):
@@ -128,11 +125,6 @@ class Writer(Store):
                 "GROUP BY recipe HAVING count(*) = ?",
                 (digest, len(ends)),
             )
-
-    def outdated(self) -> set[str]:
-        """The digests of the recordings that an earlier `READER` read."""
-        with self.database.reading() as db:
-            return {digest for (digest,) in db.execute("SELECT digest FROM recordings WHERE reader < ?", [READER])}
 
     def renew(self, digest: str, header: Header) -> bool:
         """Replace an outdated recording's header. If its segments would now differ too, drop it and return True."""

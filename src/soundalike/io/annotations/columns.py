@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 
 from soundalike.errors import SoundalikeError, require
-from soundalike.io.tables import Numbers, Row, has_decimals, is_number, plain
+from soundalike.io.tables import Row, has_decimals, is_number, plain
 
 _SPECIES = ["species", "commonname", "scientificname", "primarylabel", "speciescode"]
 _CLASSES = ["category", "class", "classname"]
@@ -57,7 +57,9 @@ _CLOCK_FORMAT = re.compile(r"(h+:)?mm?:ss(\.[s0]+)?", re.IGNORECASE)
 VERDICTS = {"pos": True, "neg": False, "unk": None}
 """What DCASE's few-shot tables say of each class."""
 
-_TIME_WORDS = re.compile("time|start|begin|onset|offset|^t[0-9]?$|^end|end$|stop|^from|^to$|^until|^sec|position")
+_TIME_WORDS = re.compile(
+    "time|start|begin|onset|offset|^t[0-9]?$|^end|end$|stop|finish|^from|^to$|^until|^sec|^minute|position"
+)
 _NO_TIMES = re.compile(
     "^(lat|lon|lng|elev|alt|year|month|day|week|date|temp|humid|sampler|rate|channel|bit|size|salience|take|count|unnamed)"
     "|id$|^$|rating|quality"
@@ -274,9 +276,10 @@ class Columns:
         numeric = [column for column in spare if column.is_numeric]
         suspects = [column for column in numeric if _TIME_WORDS.search(column.name) or self._tells_rows_apart(column)]
         suspects += [column for column in spare if all(_TIME_TEXT.fullmatch(cell) for cell in column.filled)]
-        for pair in combinations(numeric, 2):
-            if _may_be_spans(*pair):
-                suspects += pair
+        named_as_times = [column for column in spare if _TIME_WORDS.search(column.name)]
+        for columns in (numeric, named_as_times):
+            if len(columns) > 1:
+                suspects += columns
         require(
             not suspects,
             f"{_listed(suspects)} may hold times; name the columns with --column start=NAME --column end=NAME, "
@@ -317,16 +320,6 @@ def _distinct(peers: list[Column]) -> list[Column]:
     if best.name in _SPECIES:
         others = [column for column in others if column.name not in _SPECIES or column.name == best.name]
     return [best, *(column for column in others if column.cells != best.cells)]
-
-
-def _may_be_spans(first: Column, second: Column) -> bool:
-    cells = [*first.filled, *second.filled]
-    if second.position == first.position + 1 and has_decimals(cells):
-        return True
-    number = Numbers(cells)
-    spans = [(start, end) for start, end in zip(first.cells, second.cells, strict=True) if start and end]
-    is_ordered = [number(start) <= number(end) for start, end in spans]
-    return sum(is_ordered) > 0.9 * len(spans)
 
 
 def _listed(columns: Sequence[Column]) -> str:
