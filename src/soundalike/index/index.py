@@ -31,6 +31,7 @@ from soundalike.index.labels import Labels
 from soundalike.index.recordings import NOT_INDEXED, Recording
 from soundalike.index.search.cache import Cache
 from soundalike.index.search.candidates import find_candidates
+from soundalike.index.search.high import high_search
 from soundalike.index.search.query import (
     Example,
     clip_of,
@@ -306,6 +307,8 @@ class Index:
         `like` and `unlike` are further examples. `band` listens only between two frequencies in Hz; if that is not
         indexed, `progress` follows the reading of audio. `text` describes the sound in place of a query. With
         `within`, every segment up to that distance is a hit, in the query's own recording too.
+
+        A query whose sound lies above 7.6 kHz chooses its own band, and the hits' `low` and `high` say which.
         """
         require((query is None) != (text is None), "give either a query or a text to search for")
         require(not (text and band), "a search by text cannot take a band")
@@ -313,13 +316,17 @@ class Index:
         selection = Selection(k, per_file, within)
         own = [] if query is None else [clip_of(self, query, start, end, channel)]
         wanted = own + clips_of(self, like)
-        expansion = query.shift if isinstance(query, Hit) else None
-        sought = make_query(self, chosen, wanted, clips_of(self, unlike), text=text, band=band, expansion=expansion)
+        unwanted = clips_of(self, unlike)
+        left_out = self.name_of(own[0].path) if own and not include_self and within is None else None
+        high = high_search(self._cache, chosen, own[0], band) if own else None
+        if high:
+            return high.hits(wanted, unwanted, self.allowed(high.collection, where, left_out), selection, progress)
 
+        expansion = query.shift if isinstance(query, Hit) else None
+        sought = make_query(self, chosen, wanted, unwanted, text=text, band=band, expansion=expansion)
         held = self._cache.searchable((sought.stand_in or sought).method, sought.expansion)
         if held is None:
             return []
-        left_out = self.name_of(own[0].path) if own and not include_self and within is None else None
         allowed = self.allowed(held.collection, where, left_out) & (held.collection.expansions == sought.expansion)
         candidates = find_candidates(self, held, sought, allowed, selection, progress) if allowed.any() else None
         if candidates is None:
@@ -360,7 +367,11 @@ class Index:
         """Why `hit` matches `query`: which aspects agree, and which parts of the two, each with its sound."""
         from soundalike.index.search.reasons import explain_hit
 
-        return explain_hit(self._cache, query, hit, self.prepared(method), band)
+        chosen = self.prepared(method)
+        high = high_search(self._cache, chosen, clip_of(self, query), band)
+        if high:
+            return high.explanation(clip_of(self, query), clip_of(self, hit))
+        return explain_hit(self._cache, query, hit, chosen, band)
 
     def prepared(self, method: Method | str | None = None) -> Method:
         """The method to search with. A bare name also finds one that was indexed with other options."""

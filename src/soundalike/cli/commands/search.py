@@ -1,13 +1,15 @@
 import tempfile
 import textwrap
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from soundalike.cli import options, output, spans
-from soundalike.cli.progress import progress_bar
+from soundalike.cli.progress import Show, progress_bar
 from soundalike.errors import require
 
 if TYPE_CHECKING:
@@ -58,7 +60,6 @@ def search(
 ) -> None:
     """List the segments that sound most like QUERY."""
     from soundalike.index import Index, count_hits
-    from soundalike.parallel import no_progress
 
     where = options.filter_of(choices)
     require(query or not (explain or explain_to), "--explain needs a QUERY")
@@ -67,9 +68,11 @@ def search(
         choices[name] = [spans.clip(text) for text in choices[name]]
     choices["include_self"] |= counts
     with Index(folder, index_path) as index:
-        # Only a band can make a search read the folder's audio.
-        with progress_bar("Reading the band") if choices["band"] else nullcontext(no_progress) as progress:
+        with _progress_if_needed("Reading the band") as progress:
             hits = index.search(query, where=where, progress=progress, **choices)
+        if hits and hits[0].has_band and not choices["band"]:
+            low, high = hits[0].band
+            output.notice(f"The query's sound is high, so the search listened to {low:g}-{high:g} Hz; see --band.")
         output.report_left_out(index.untimed(where), index.changed({hit.file for hit in hits}))
         output.report_outdated(index.outdated())
         reasons = _explain(index, query, hits, explain_to, choices) if query and (explain or explain_to) else []
@@ -86,6 +89,14 @@ def search(
     elif hits:
         output.print_hits(hits)
         _print_reasons(hits, reasons)
+
+
+@contextmanager
+def _progress_if_needed(title: str) -> Iterator[Show]:
+    """Most searches read no audio, and should not wait for a bar to load."""
+    with ExitStack() as stack:
+        bar = cache(lambda: stack.enter_context(progress_bar(title)))
+        yield lambda done, total: bar()(done, total)
 
 
 def _print_reasons(hits: list["Hit"], reasons: list[dict[str, Any]]) -> None:
