@@ -47,15 +47,17 @@ def examples_in(clip):
         return []  # an example that is refused finds nothing
 
 
-def find(paths, clips, threshold=0.0, limit=None):
+def find(paths, clips, threshold=0.0, limit=None, counter_clips=()):
     """The detections in some recordings, best first."""
     examples = [example for clip in clips for example in examples_in(clip)]
     if not examples:
         return []
     stretches = [(path.name, keypoints(path)) for path in paths]
-    return find_calls(Query(examples), stretches, threshold=threshold, limit=limit)
+    counter_examples = [example for clip in counter_clips for example in examples_in(clip)]
+    return find_calls(Query(examples, counter_examples), stretches, threshold=threshold, limit=limit)
 
 
+@cache
 def labels(name, table="labels.csv"):
     with open(dataset(name) / table) as file:
         rows = list(csv.DictReader(file))
@@ -125,6 +127,28 @@ def nips4b(method):
         figures["nips4b, listed files that are right"] = right.sum() / max(listed.sum(), 1)
         figures["nips4b, true files that are listed"] = right.sum() / wanted.sum()
     return figures
+
+
+def verdicts(method):
+    """nips4b from three examples, before and after someone has judged the ten best files. Those are left out."""
+    if method is not find:
+        return {}
+    paths = recordings("nips4b")
+    precisions = defaultdict(list)
+    for kind in sorted({each.label for each in labels("nips4b", "examples.csv")}):
+        given = [each for each in labels("nips4b", "examples.csv") if each.label == kind]
+        clips = [clip_of("nips4b", each) for each in given]
+        truth = {each.file for each in labels("nips4b") if each.label == kind}
+        own = {each.file for each in given}
+        best = [found[0] for file, found in by_file(find(paths, clips, limit=1000)).items() if file not in own][:10]
+        right = [clip_of("nips4b", each) for each in best if each.file in truth]
+        wrong = [clip_of("nips4b", each) for each in best if each.file not in truth]
+        judged = own | {each.file for each in best}
+        uses = {"no verdicts": ([], []), "the right": (right, []), "the wrong": ([], wrong), "both": (right, wrong)}
+        for name, (more, counter_clips) in uses.items() if truth - judged else ():
+            scores = ranked_files(find(paths, clips + more, limit=1000, counter_clips=counter_clips), judged)
+            precisions[name].append(average_precision([file in truth for file in scores], len(truth - judged)))
+    return {f"nips4b, MAP of the unjudged files, using {name}": np.mean(each) for name, each in precisions.items()}
 
 
 def other_calls(method, name, paths, calls, given, limit):
@@ -234,7 +258,7 @@ def cost(method):
     return {"keypoints, ms of CPU a second": 1000 * spent / seconds, "keypoints, MB an hour": size / seconds * 0.0036}
 
 
-SETS = {each.__name__: each for each in (nips4b, pitta, bats, turaco, forest, cost)}
+SETS = {each.__name__: each for each in (nips4b, verdicts, pitta, bats, turaco, forest, cost)}
 
 AT_LEAST = {
     "nips4b, MAP from one example": 0.42,

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -81,7 +82,7 @@ def test_parts_give_exactly_the_keypoints_of_the_whole(rate, seconds, expansion)
     whole = find_keypoints([samples], rate)
     edges = [0, *sorted([10 / expansion, 20 / expansion, *random.uniform(0, seconds, 2)]), seconds]
     parts = []
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         first, last = (round(each * rate) for each in audio_needed(start, end, rate))
         blocks = np.split(samples[first:last], np.sort(random.integers(0, last - first, 5)))
         parts.append(find_keypoints(blocks, rate, offset=first / rate, start=start, end=end))

@@ -66,7 +66,7 @@ def test_examples_of_two_kinds_find_both(source, forest):
 
 def test_a_counter_example_removes_its_like_alone(tmp_path):
     sought = sweep(2000, 3200, 0.15, RATE)
-    similar = sweep(2200, 3300, 0.13, RATE)
+    similar = sweep(2250, 3000, 0.12, RATE)
     examples = write(tmp_path / "examples.wav", planted(6, RATE, {1: sought}))
     others = write(tmp_path / "others.wav", planted(6, RATE, {1: similar}, seed=1))
     stretches = [

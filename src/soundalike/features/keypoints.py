@@ -11,6 +11,7 @@ import soxr
 from soundalike.arrays import Array
 from soundalike.dsp.keypoints import likeness, network, patches, peaks
 from soundalike.dsp.keypoints.foreground import (
+    EDGE,
     FRAME_RATE,
     RATE,
     Foreground,
@@ -74,9 +75,9 @@ def find_keypoints(
 ) -> Array:
     """The `KEYPOINT`s from `start` to `end` seconds of a recording, in order of time.
 
-    `blocks` are its mono samples from `offset` seconds on. If they cover `audio_needed`, the keypoints are exactly those
-    that the whole recording has there. Each of `expansions`, by default `expansions_for(rate)`, plays it that many
-    times slower and adds keypoints of its own.
+    `blocks` are its mono samples from `offset` seconds on. If they cover `audio_needed`, the keypoints are exactly
+    those that the whole recording has there. Each of `expansions`, by default `expansions_for(rate)`, plays it that
+    many times slower and adds keypoints of its own.
     """
     finder = KeypointFinder(rate, offset=offset, start=start, end=end, expansions=expansions)
     for block in blocks:
@@ -148,7 +149,8 @@ class Stretch:
         found = peaks.all_peaks(self.salience, self.foreground.ridges)
         lowest = LOWEST_ULTRASOUND if expansion >= ULTRASOUND else 0
         hz = self.frequencies(found)
-        self.peaks = found.chosen((hz > lowest) & (hz < rate * expansion / 2))
+        is_before_end = found.frames < len(self.foreground.excess) - EDGE
+        self.peaks = found.chosen((hz > lowest) & (hz < rate * expansion / 2) & is_before_end)
 
     def times(self, some: peaks.Peaks) -> Array:
         return np.asarray((self.first_frame + some.frames) / (FRAME_RATE * self.expansion))
@@ -183,7 +185,7 @@ def _tile_keypoints(tile: Tile, rate: float, expansion: float) -> Array:
 def keypoints(*, expansion: float = 1.0) -> Node:
     """The salient points of the spectrogram, by which calls are found (after Cauchi et al. 2013).
 
-    A keypoint is a peak at least 4.5 dB over its band's background, or the loudest moment in each second of a steady
+    A keypoint is a peak at least 5 dB over its band's background, or the loudest moment in each second of a steady
     sound. Every 10 s have 81 rows, in order of time; unused rows are all zeros. `offset` is the seconds from the row's
     time to the keypoint, `start` and `end` are those to the edges of its sound, and `strength` is in dB.
 

@@ -11,7 +11,7 @@ PITCH_SPREAD = 10.0
 
 UNLIKE = 0.5
 REPEAT_WEIGHT = 2.0
-"""A keypoint's weight in the average of its twin, whose own is 1. Chosen likewise."""
+"""A keypoint's weight in another's average grows at this rate from that likeness. Averaging more lost faint bats."""
 
 _DISTANCES = np.arange(BANDS)[:, None] - np.arange(BANDS)
 _COSTS = (PITCH_COST * (1 - np.exp(-0.5 * (_DISTANCES / PITCH_SPREAD) ** 2))).astype(np.float32)

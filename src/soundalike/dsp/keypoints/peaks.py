@@ -8,6 +8,8 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.dsp.keypoints.foreground import BANDS, FRAME_RATE, Foreground, decibels
 
+# The thresholds were chosen on the sets of benchmarks/finding.py.
+
 STEP = 2
 """Frames in each row of the salience."""
 
@@ -20,17 +22,20 @@ FAINTEST = 5.0
 
 FAINTEST_RIDGE = 1.5
 RIDGE_FLANK = 24
+"""A steady sound stands so many dB above the lowest background within so many bands, on both sides."""
+
 MOST_RIDGES = 2
 RIDGE_ROWS = FRAME_RATE // STEP
 """A steady sound gets one keypoint in so many rows."""
 
 ECHO_FRAMES = 30
 ECHO_DROP = 8.0
-RIDGE_WEIGHT = 1.0
+"""An echo comes within so many frames, and is so many dB weaker."""
 
 CROWDING = 0.5
 CROWD_FRAMES = 60
 CROWD_BANDS = 16
+"""What each stronger peak within so many frames and bands counts against a peak."""
 
 EXTENT_DROP = 12.0
 """A sound ends where it is this many dB under its peak, or has lost half of its salience."""
@@ -55,8 +60,8 @@ class Peaks(NamedTuple):
 
 def salience(foreground: Foreground) -> Array:
     """(rows, bands): blurred dB over the background, less half of what all bands share, as they do in a raindrop."""
-    power = _blurred_in_time(foreground.excess)[::STEP]
-    levels = _blurred_in_time(decibels(np.maximum(power, np.float32(0.5)))) @ _band_blur()
+    power = _blurred(foreground.excess)[::STEP]
+    levels = _blurred(decibels(np.maximum(power, np.float32(0.5)))) @ _band_blur()
     medians = np.sort(levels[:, ::4], axis=1)[:, BANDS // 8]
     return np.asarray(levels - np.maximum(medians, 0)[:, None] / 2)
 
@@ -86,10 +91,7 @@ def without_echoes(peaks: Peaks) -> Peaks:
 
 def steady_peaks(salience: Array, ridges: Array) -> Peaks:
     """The loudest moment in each second of the highest ridges, which are background and so have no salience."""
-    heights = _blurred_in_time(ridges)
-    around = np.pad(heights, (RIDGE_FLANK, RIDGE_FLANK), constant_values=(np.inf, 0))
-    valleys = -_running_maximum(-around, RIDGE_FLANK // 2)
-    heights -= np.maximum(valleys[RIDGE_FLANK // 2 :][:BANDS], valleys[3 * RIDGE_FLANK // 2 :][:BANDS])
+    heights = _prominences(_blurred(ridges))
     crests = np.flatnonzero((heights == _running_maximum(heights, 2 * BAND_REACH)) & (heights >= FAINTEST_RIDGE))
     crests = crests[np.argsort(-heights[crests], kind="stable")[:MOST_RIDGES]]
     seconds = max(1, len(salience) // RIDGE_ROWS)
@@ -98,7 +100,7 @@ def steady_peaks(salience: Array, ridges: Array) -> Peaks:
     rows = (along.argmax(axis=1) + RIDGE_ROWS * np.arange(seconds)[:, None]).ravel()
     bands = np.tile(crests, seconds)
     is_new = salience[rows, bands] < FAINTEST
-    return Peaks(STEP * rows, bands, FAINTEST + RIDGE_WEIGHT * heights[bands]).chosen(is_new)
+    return Peaks(STEP * rows, bands, FAINTEST + heights[bands]).chosen(is_new)
 
 
 def strongest(peaks: Peaks, count: int) -> Peaks:
@@ -121,6 +123,15 @@ def extents(salience: Array, ridges: Array, peaks: Peaks) -> Array:
     return np.hstack([STEP * durations, _reaches(in_bands)])
 
 
+def _prominences(ridges: Array) -> Array:
+    """Each band's height over the higher of the valleys on its two sides."""
+    around = np.pad(ridges, RIDGE_FLANK, constant_values=(np.inf, 0))
+    valleys = -_running_maximum(-around, RIDGE_FLANK // 2)
+    below = valleys[RIDGE_FLANK // 2 :][:BANDS]
+    above = valleys[3 * RIDGE_FLANK // 2 :][:BANDS]
+    return np.asarray(ridges - np.maximum(below, above))
+
+
 def _cuts(image: Array, lines: Array, centres: Array, reach: int) -> Array:
     """The values of some rows of an image within `reach` of a column each. Outside the image they are 0."""
     columns = centres[:, None] + np.arange(-reach, reach + 1)
@@ -137,7 +148,8 @@ def _reaches(cuts: Array) -> Array:
     return np.column_stack([has_ended[:, middle::-1].argmax(axis=1), has_ended[:, middle:].argmax(axis=1)])
 
 
-def _blurred_in_time(image: Array) -> Array:
+def _blurred(image: Array) -> Array:
+    """Each row averaged with its two neighbours, by 1, 2 and 1."""
     padded = np.concatenate([image[:1], image, image[-1:]])
     pairs = padded[1:] + padded[:-1]
     return np.asarray((pairs[1:] + pairs[:-1]) / 4)

@@ -40,8 +40,8 @@ def find_calls(
     """The calls that score `threshold` or more, best first, and at most `limit` of them.
 
     A stretch is a recording's name and its `KEYPOINT`s in order of time. A score depends only on the query and on the
-    keypoints within `query.reach`, so a stretch may be a whole recording, or just the surroundings of the keypoints that
-    a first pass has picked. A name may come more than once.
+    keypoints within `query.reach`, so a stretch may be a whole recording, or just the surroundings of the keypoints
+    that a first pass has picked. A name may come more than once.
     """
     require(0 <= threshold <= 1, f"a threshold must be between 0 and 1, not {threshold:g}")
     require(limit is None or limit > 0, "the number of detections must be at least 1")

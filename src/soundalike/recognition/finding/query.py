@@ -1,5 +1,7 @@
 """What is sought: examples and counter-examples, weighed against each other."""
 
+# The constants were chosen as those of template.py were.
+
 from collections.abc import Sequence
 from functools import cache
 
@@ -13,6 +15,9 @@ from soundalike.errors import require
 from soundalike.recognition.finding.examples import Example
 from soundalike.recognition.finding.points import Points
 from soundalike.recognition.finding.template import Template
+
+NOISE_STRENGTH = 4.0
+"""dB that the peaks of noise reach. A keypoint weighs as much as its strength beyond that."""
 
 AGREEMENT = 1.0
 """How much more a keypoint weighs for having its like in the other examples, which a bird behind the call has not."""
@@ -30,9 +35,11 @@ DILUTION = 0.85
 ANCHOR_SLACK = 0.05
 """A call's likeness is at most this much above that of its anchor."""
 
-VETO_MARGIN = 0.05
-VETO = 2.0
-"""A fit loses this many times what it lacks to beat the best counter-example by the margin."""
+VETO_FROM = 0.42
+VETO = 4.0
+"""A call is so far along the way from the nearest example to the nearest counter-example when it starts to lose fit,
+at this rate.
+"""
 
 KEYPOINTS_AT_ONCE = 4096
 
@@ -93,15 +100,16 @@ class Pass:
         """
         fits = [each.fit(points, anchors) for each in self.templates]
         likenesses = np.array([fit.likeness for fit in fits])
-        joint = _joined(likenesses)
+        joint = self._over_chance(_joined(likenesses))
         if self.vetoes:
             against = np.max([each.fit(points, anchors).likeness for each in self.vetoes], axis=0)
-            joint -= VETO * np.maximum(against + VETO_MARGIN - likenesses.max(axis=0), 0)
+            to_example, to_veto = np.maximum(1 - np.array([likenesses.max(axis=0), against]), 0.01)
+            joint -= VETO * np.maximum(to_example / (to_example + to_veto) - VETO_FROM, 0)
         boxes = [
             template.boxes(fit.delays - origins, fit.transpositions)
             for template, fit in zip(self.templates, fits, strict=True)
         ]
-        return self._over_chance(joint), np.array(boxes)[likenesses.argmax(axis=0), np.arange(len(anchors))]
+        return joint, np.array(boxes)[likenesses.argmax(axis=0), np.arange(len(anchors))]
 
 
 def _joined(likenesses: ArrayLike) -> Array:
@@ -112,13 +120,13 @@ def _joined(likenesses: ArrayLike) -> Array:
 
 @cache
 def _everyday() -> Array:
-    """(runs, keypoints, dimensions) of descriptors of forests, weather, machines and homes, shipped with the weights."""
+    """(runs, keypoints, dimensions) of descriptors of forests, weather, machines and homes."""
     return shipped_weights()["everyday"] / SCALE
 
 
 def _template(example: Example, others: Sequence[Example]) -> Template:
     points = Points.of(example.keypoints)
-    weights = example.keypoints["strength"].astype(np.float32)
+    weights = example.keypoints["strength"].astype(np.float32) - NOISE_STRENGTH
     if others:
         agreement = np.mean([points.likeness(Points.of(each.keypoints)).max(axis=1) for each in others], axis=0)
         weights *= np.exp(AGREEMENT * agreement)

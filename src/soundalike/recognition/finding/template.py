@@ -1,5 +1,7 @@
 """One example laid over a recording: how well it fits at a place, and the box that it gives there."""
 
+# The constants were chosen on half of the kinds of NIPS4Bplus, where the other sets of benchmarks/finding.py agreed.
+
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,7 +28,10 @@ TEMPO_SPREAD = 0.1
 REACH_FRAMES = 200
 """How far from its own place a keypoint's match may lie."""
 
+MINOR_COST = 0.25
+
 NO_MATCH = -0.2
+"""The likeness of a keypoint that finds nothing near."""
 
 
 class Fit(NamedTuple):
@@ -52,8 +57,8 @@ class Template:
         return int(np.ptp(self.points.frames)) + REACH_FRAMES
 
     def anchoring(self, alike: Array) -> Array:
-        """The likeness of its keypoints to others, less a little for the minor keypoints, which should not decide where a call is."""
-        return np.asarray(alike + 0.1 * np.log(self.weights / self.weights.max())[:, None])
+        """The likeness of its keypoints to others, less a cost for the minor ones, which should not place a call."""
+        return np.asarray(alike + MINOR_COST * np.log(self.weights / self.weights.max())[:, None])
 
     def loose_fit(self, runs: Array) -> Array:
         """How well it fits each of some (runs, keypoints, dimensions) of descriptors, at any pitch and in any order."""
