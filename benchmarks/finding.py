@@ -184,7 +184,7 @@ def bats(method):
     figures = defaultdict(list)
     for file, calls in by_file(labels("bats")).items():
         for given in trios(calls, 3):
-            found, taken, count = other_calls(method, "bats", [dataset("bats") / file], calls, given, 300)
+            found, taken, count = other_calls(method, "bats", [dataset("bats") / file], calls, given, 150)
             is_judged = [each.start < annotated[file] for each in found]
             are_right = np.array([call is not None for call in taken], bool)[is_judged]
             is_listed = np.array([each.score >= THRESHOLD for each in found], bool)[is_judged]

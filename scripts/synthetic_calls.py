@@ -288,11 +288,11 @@ class Rendition:
         blurred = gaussian_filter(self.note_powers[number] ** 0.3, 2, mode="constant", truncate=2)
         progress = np.linspace(0, 1, len(blurred))
         # Peaks are much narrower than the emphasis, which therefore picks one without moving it far.
-        in_time = smooth_curve(emphasis[0] + self.random.normal(0, 0.04, len(emphasis[0])), progress)
+        in_time = smooth_curve(emphasis[0] + self.random.normal(0, 0.12, len(emphasis[0])), progress)
         in_bands = smooth_curve(emphasis[1], np.linspace(0, 1, BANDS))
         row, band = np.unravel_index(np.argmax(blurred * np.exp(in_time)[:, None] * np.exp(in_bands)), blurred.shape)
-        frame += row + self.random.integers(-1, 2)
-        band += shift + round(self.random.normal(0, 0.7))
+        frame += row + round(self.random.normal(0, 1.3))
+        band += shift + round(self.random.normal(0, 1))
         return np.clip(frame, 0, len(self.power) - 1), np.clip(band, 0, BANDS - 1)
 
     def patches(self, notes, emphases):
@@ -311,5 +311,5 @@ def matching_patches(random, speckle, count):
     notes = np.resize(random.permutation(len(call.notes)), count)
     emphases = [(random.normal(0, 0.15, 4), random.normal(0, 0.3, 7)) for _ in notes]
     # Now and then the match is another note of the call, so that one animal's notes come out alike.
-    others = np.where(random.random(count) < 0.12, random.integers(len(call.notes), size=count), notes)
+    others = np.where(random.random(count) < 0.2, random.integers(len(call.notes), size=count), notes)
     return [Rendition(random, call, speckle).patches(each, emphases) for each in (notes, others)]

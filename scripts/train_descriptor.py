@@ -1,9 +1,10 @@
-"""Train the keypoints' descriptor from a seed, on synthetic calls over openly licensed backgrounds.
+"""Train the keypoints' descriptor from a seed, on synthetic calls and openly licensed recordings.
 
     python scripts/train_descriptor.py DATA
 
-DATA holds `jura`, `ambiences` and `esc10`. It needs PyTorch, one core and 3 GB. The same seed gives the same weights on
-the same kind of processor.
+DATA holds `jura`, `ambiences` and `esc10`. It needs PyTorch and about seven minutes of one core with bfloat16
+instructions. The same seed gives the same weights on the same kind of processor. Afterwards, run calibrate_scores.py
+and raise the version of `keypoint_descriptors`.
 """
 
 import argparse
@@ -22,18 +23,29 @@ from soundalike.dsp.keypoints import peaks
 from soundalike.dsp.keypoints.foreground import BANDS, RATE, Foreground, band_power, decibels
 from soundalike.dsp.keypoints.likeness import averaged_with_like
 from soundalike.dsp.keypoints.network import DIMENSIONS, WEIGHTS, describe, quantised
-from soundalike.dsp.keypoints.patches import BAND_CELLS, TIME_CELLS, channels, power_patches, seen, spectrum_patches
+from soundalike.dsp.keypoints.patches import (
+    BAND_CELLS,
+    CENTRE,
+    TIME_CELLS,
+    channels,
+    power_patches,
+    seen,
+    spectrum_patches,
+)
 from soundalike.io.audio import Clip, read
 
-CALLS = 30_000
+CALLS = 20_000
 PAIRS_PER_CALL = 3
-STEPS = 7000
+PAIRS_PER_PIECE = 80
+"""Pairs of real keypoints that ten seconds of a recording give at most."""
+
+STEPS = 4000
 BATCH = 192
 TEMPERATURE = 0.1
 WIDTHS = (24, 48, 96, 96)
 EMBEDDING = 128
 
-FRESH_CALLS = 4000
+FRESH_CALLS = 2000
 KEYPOINTS_PER_PIECE = 30
 RUN = 3
 
@@ -45,7 +57,7 @@ PLACES_PER_BAND = 2
 
 
 class Patches(NamedTuple):
-    """Power in the cells around keypoints. `steady` is the part of it that lasts."""
+    """Power in the cells around keypoints. `steady` is the part of it that lasts, or for noise its ridges in dB."""
 
     power: np.ndarray
     steady: np.ndarray
@@ -93,6 +105,27 @@ def call_patches(random, calls):
     return Patches(power, steady, bands)
 
 
+def real_pairs(random, pieces, count):
+    """Like `call_patches`, of clear real keypoints that are near in time and band, and so likely from one animal."""
+    power = []
+    bands = []
+    for samples in pieces:
+        foreground = Foreground.of(band_power(samples))
+        found = peaks.without_echoes(peaks.passing_peaks(peaks.salience(foreground)))
+        found = found.chosen((found.strengths >= 9) & (found.bands >= 10))
+        patches = np.maximum(power_patches(foreground.excess, found.frames, found.bands) - 2, 0)
+        patches /= patches[CENTRE].mean(axis=(1, 2), keepdims=True) + 1
+        is_near = np.abs(found.frames[:, None] - found.frames) <= 300
+        is_near &= np.abs(found.bands[:, None] - found.bands) <= 3
+        is_near &= np.abs(found.strengths[:, None] - found.strengths) <= 4
+        pairs = random.permutation(np.argwhere(np.triu(is_near)))[:PAIRS_PER_PIECE]
+        power.append((patches[pairs] ** 0.25).astype(np.float16))
+        bands.append(found.bands[pairs])
+    chosen = np.resize(random.permutation(sum(map(len, bands))), count)
+    steady = np.zeros((count, 2, BAND_CELLS), np.float32)
+    return Patches(np.concatenate(power)[chosen], steady, np.concatenate(bands)[chosen])
+
+
 def roughly_by_pitch(random, calls):
     order = np.argsort(calls.bands[:, 0] + random.normal(0, 8, len(calls.bands)))
     return Patches(*(values[order] for values in calls))
@@ -138,7 +171,7 @@ def heard(random, calls, backgrounds, pairs, sides):
 
 
 def shifted_cells(random, cells):
-    """Indices that move a patch by up to half its size, and wrap it round."""
+    """Indices that move a patch by a random number of cells, and wrap it round."""
     return np.arange(cells) - random.integers(cells)
 
 
@@ -288,7 +321,9 @@ def main():
     random = np.random.default_rng(options.seed)
     outdoors = [*recordings(options.data / "jura"), *recordings(options.data / "ambiences")]
     backgrounds = background_patches(random, outdoors)
-    calls = roughly_by_pitch(random, call_patches(random, options.calls))
+    synthetic = call_patches(random, options.calls)
+    real = real_pairs(random, outdoors, options.calls // 2)
+    calls = roughly_by_pitch(random, Patches(*map(np.concatenate, zip(synthetic, real, strict=True))))
     network = trained_network(random, calls, backgrounds, options.steps)
     keypoints = list(real_keypoints([*outdoors, *recordings(options.data / "esc10")]))
     samples = [patches for patches, _ in keypoints]

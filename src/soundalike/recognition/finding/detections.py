@@ -14,9 +14,11 @@ from soundalike.regions import Detection
 
 THRESHOLD = 0.5
 
-EVEN_FIT = 0.1
+EVEN_FIT = 0.106
+"""The fit that scores 0.5, as scripts/calibrate_scores.py gives it."""
+
 FIT_SPREAD = 0.15
-"""The fit that scores 0.5, and the rise in fit that multiplies the odds by e."""
+"""The rise in fit that multiplies a score's odds by e. It only spreads scores out: they are not probabilities."""
 
 BATCH = 2**16
 """Keypoints of short recordings that are taken together."""

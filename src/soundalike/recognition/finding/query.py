@@ -16,7 +16,7 @@ from soundalike.recognition.finding.examples import Example
 from soundalike.recognition.finding.points import Points
 from soundalike.recognition.finding.template import Template
 
-NOISE_STRENGTH = 4.0
+NOISE_STRENGTH = 3.0
 """dB that the peaks of noise reach. A keypoint weighs as much as its strength beyond that."""
 
 AGREEMENT = 1.0
