@@ -16,7 +16,7 @@ from cross_correlation import correlate
 from harness import dataset, row
 
 from soundalike.errors import SoundalikeError
-from soundalike.features.keypoints import find_keypoints
+from soundalike.features.salient_points import find_keypoints
 from soundalike.io.audio import Clip, Decoder, measured
 from soundalike.recognition.finding import THRESHOLD, Query, find_calls, read_examples
 from soundalike.regions import Label, by_file

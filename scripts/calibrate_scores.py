@@ -13,7 +13,7 @@ import numpy as np
 from synthetic_calls import note_samples, random_call, varied
 
 from soundalike.dsp.keypoints.foreground import RATE
-from soundalike.features.keypoints import find_keypoints
+from soundalike.features.salient_points import find_keypoints
 from soundalike.io.audio import Clip, read
 from soundalike.recognition.finding import Query, find_calls
 from soundalike.recognition.finding.detections import fit_of

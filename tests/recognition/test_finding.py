@@ -4,7 +4,7 @@ from calls import planted, sweep, trill, whistle
 from sounds import noise, tone, write
 
 from soundalike import SoundalikeError
-from soundalike.features.keypoints import find_keypoints
+from soundalike.features.salient_points import find_keypoints
 from soundalike.io.audio import Clip, read
 from soundalike.recognition.finding import Query, detections, find_calls, read_examples, score_of
 

@@ -15,7 +15,7 @@ LAYERS = 4
 DIMENSIONS = 48
 
 SCALE = 250
-"""The length of a descriptor once it is stored as bytes."""
+"""The length of a descriptor once it is stored as bytes. The rare value beyond a half is clipped."""
 
 PATCHES_AT_ONCE = 16
 """So that every layer stays in cache."""

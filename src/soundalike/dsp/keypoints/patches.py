@@ -16,7 +16,8 @@ FRAME_REACH = 120
 BAND_REACH = 40
 """Frames and bands that a patch covers on each side of its keypoint."""
 
-CENTRE = (slice(None), slice(TIME_CELLS // 2 - 2, TIME_CELLS // 2 + 2), slice(BAND_CELLS // 2 - 1, BAND_CELLS // 2 + 1))
+CENTRE = np.s_[:, 22:26, 15:17]
+"""The cells at the keypoints of some patches."""
 
 LOUDEST = 30.0
 """dB over the background at which the first channel saturates."""

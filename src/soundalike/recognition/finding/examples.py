@@ -10,7 +10,7 @@ from soundalike.dsp.keypoints import peaks
 from soundalike.dsp.keypoints.foreground import FRAME_RATE, HIGHEST, LOWEST, band_of, frequency_of
 from soundalike.dsp.keypoints.tiles import TILE
 from soundalike.errors import require
-from soundalike.features.keypoints import PER_TILE, Stretch, boxes, check_expansion, expansions_for
+from soundalike.features.salient_points import PER_TILE, Stretch, boxes, check_expansion, expansions_for
 from soundalike.io.audio import Clip, Decoder
 from soundalike.regions import Region, chains, hull
 

@@ -29,6 +29,7 @@ REACH_FRAMES = 200
 """How far from its own place a keypoint's match may lie."""
 
 MINOR_COST = 0.25
+"""What a keypoint loses as an anchor for each factor of e by which it weighs less than the heaviest."""
 
 NO_MATCH = -0.2
 """The likeness of a keypoint that finds nothing near."""

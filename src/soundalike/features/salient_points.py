@@ -203,7 +203,7 @@ def keypoints(*, expansion: float = 1.0) -> Node:
 
 @feature
 def keypoint_descriptors(*, expansion: float = 1.0) -> Node:
-    """What the sound around each of `keypoints` is like, row for row, as a vector of unit length.
+    """What the sound around each of `keypoints` is like, row for row, as a vector whose length is about 1.
 
     A small convolutional network sees the 1.2 s and 81 bands around the keypoint. It was trained by a contrastive loss
     (Chen et al. 2020) to give two renditions of one synthetic call a high cosine, whatever the noise, echo and
