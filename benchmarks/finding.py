@@ -17,8 +17,8 @@ from harness import dataset, row
 
 from soundalike.errors import SoundalikeError
 from soundalike.features.salient_points import find_keypoints
+from soundalike.finding import THRESHOLD, Query, find_calls, read_examples
 from soundalike.io.audio import Clip, Decoder, measured
-from soundalike.recognition.finding import THRESHOLD, Query, find_calls, read_examples
 from soundalike.regions import Label, by_file
 
 FALSE = "false detections in 15 minutes"

@@ -14,10 +14,10 @@ from synthetic_calls import note_samples, random_call, varied
 
 from soundalike.dsp.keypoints.foreground import RATE
 from soundalike.features.salient_points import find_keypoints
+from soundalike.finding import Query, find_calls
+from soundalike.finding.detections import fit_of
+from soundalike.finding.examples import calls_among, keypoints_inside
 from soundalike.io.audio import Clip, read
-from soundalike.recognition.finding import Query, find_calls
-from soundalike.recognition.finding.detections import fit_of
-from soundalike.recognition.finding.examples import calls_among, keypoints_inside
 from soundalike.regions import Region
 
 CALLS = 200

@@ -7,7 +7,8 @@ import numpy as np
 from soundalike.analysis.parts import Part
 from soundalike.arrays import Array
 from soundalike.dsp.keypoints.foreground import HIGHEST, LOWEST
-from soundalike.features.keypoints import (
+from soundalike.features.listening_band import Band
+from soundalike.features.salient_points import (
     EXPANSIONS,
     KEYPOINT,
     ULTRASOUND,
@@ -16,7 +17,6 @@ from soundalike.features.keypoints import (
     find_keypoints,
     keypoint_descriptors,
 )
-from soundalike.features.listening_band import Band
 from soundalike.io.audio import Decoder
 from soundalike.io.source import between_gaps
 

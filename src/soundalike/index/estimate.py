@@ -14,7 +14,7 @@ from soundalike.analysis.cutting import SEGMENT, Cutting
 from soundalike.analysis.runner import Workers
 from soundalike.analysis.segments import analyse
 from soundalike.dsp.keypoints.tiles import TILE
-from soundalike.features.keypoints import KEYPOINT, PER_TILE, find_keypoints
+from soundalike.features.salient_points import KEYPOINT, PER_TILE, find_keypoints
 from soundalike.graph import Node
 from soundalike.index.recordings import unrecorded_seconds
 from soundalike.io.audio import Clip, Decoder, UnreadableAudioError, read

@@ -9,7 +9,8 @@ import numpy as np
 from soundalike.analysis.keypoints import pass_key
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.features.keypoints import KEYPOINT
+from soundalike.features.salient_points import KEYPOINT
+from soundalike.finding import THRESHOLD, Query, find_calls
 from soundalike.index.annotated import Detections
 from soundalike.index.filters import Filter, Sieve
 from soundalike.index.find import examples
@@ -19,7 +20,6 @@ from soundalike.index.labels import Labels
 from soundalike.index.recordings import Recording
 from soundalike.index.store.keypoints import KeypointStore
 from soundalike.parallel import Progress, one_thread
-from soundalike.recognition.finding import THRESHOLD, Query, find_calls
 from soundalike.regions import Detection, Label, by_file
 from soundalike.wording import counted
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from soundalike.analysis.keypoints import extra_pass, pass_key
 from soundalike.errors import SoundalikeError, require
-from soundalike.features.keypoints import KEYPOINT
+from soundalike.features.salient_points import KEYPOINT
+from soundalike.finding import Example, read_examples
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.labels import Labels
 from soundalike.index.store.keypoints import KeypointStore, StoredExample
 from soundalike.io.audio import Clip
 from soundalike.io.labels import TABLE_SUFFIXES
-from soundalike.recognition.finding import Example, read_examples
 from soundalike.regions import Label, Region
 from soundalike.wording import counted
 

@@ -20,8 +20,8 @@ from soundalike.dsp.keypoints.foreground import BANDS, band_of
 from soundalike.dsp.keypoints.likeness import likeness
 from soundalike.dsp.keypoints.network import SCALE
 from soundalike.errors import SoundalikeError, require
-from soundalike.features.keypoints import KEYPOINT, find_keypoints
 from soundalike.features.listening_band import Band
+from soundalike.features.salient_points import KEYPOINT, find_keypoints
 from soundalike.features.signatures import BAND
 from soundalike.graph import Node
 from soundalike.graph.batching import ClipBatch

@@ -9,8 +9,8 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.dsp.keypoints.foreground import FRAME_RATE, band_of, frequency_of
-from soundalike.recognition.finding.examples import Example
-from soundalike.recognition.finding.points import Points
+from soundalike.finding.examples import Example
+from soundalike.finding.points import Points
 
 SHARPNESS = 4.0
 """Of the soft maximum over an example's keypoints: 0 would need them all, and infinity only one."""

@@ -5,8 +5,8 @@ from sounds import noise, tone, write
 
 from soundalike import SoundalikeError
 from soundalike.features.salient_points import find_keypoints
+from soundalike.finding import Query, detections, find_calls, read_examples, score_of
 from soundalike.io.audio import Clip, read
-from soundalike.recognition.finding import Query, detections, find_calls, read_examples, score_of
 
 RATE = 22050
 WHISTLES = [2.0, 6.5, 9.8, 15.0, 19.75]

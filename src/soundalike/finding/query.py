@@ -12,9 +12,9 @@ from soundalike.arrays import Array
 from soundalike.dsp.keypoints.foreground import FRAME_RATE
 from soundalike.dsp.keypoints.network import SCALE, shipped_weights
 from soundalike.errors import require
-from soundalike.recognition.finding.examples import Example
-from soundalike.recognition.finding.points import Points
-from soundalike.recognition.finding.template import Template
+from soundalike.finding.examples import Example
+from soundalike.finding.points import Points
+from soundalike.finding.template import Template
 
 NOISE_STRENGTH = 3.0
 """dB that the peaks of noise reach. A keypoint weighs as much as its strength beyond that."""

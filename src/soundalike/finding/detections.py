@@ -8,8 +8,8 @@ import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.recognition.finding.points import Points
-from soundalike.recognition.finding.query import Pass, Query
+from soundalike.finding.points import Points
+from soundalike.finding.query import Pass, Query
 from soundalike.regions import Detection
 
 THRESHOLD = 0.5
