@@ -33,7 +33,10 @@ def svm(*steps):
 
 def feature_rows():
     for name, definition in F.FEATURES.items():
-        if name not in ("embedding", "learned", "stack") and (node := definition()).kind != "audio":
+        if (
+            name not in ("embedding", "learned", "stack", "keypoints", "keypoint_descriptors")
+            and (node := definition()).kind != "audio"
+        ):
             recipe = f"decibels({name})" if node.kind in ("energies", "magnitudes") else name
             yield definition.function.__module__.rpartition(".")[2].replace("_", " "), recipe, recipe, svm()
     for recipe in PRETRAINED:

@@ -23,6 +23,10 @@ def cells(region):
     return {(tick, hz) for tick in ticks(region) for hz in range(region.low or 0, region.high or 30)}
 
 
+def touch(one, other):
+    return one.file == other.file and one.start <= other.end and other.start <= one.end
+
+
 @given(regions, regions)
 def test_overlap_and_intersection_agree_with_sets_of_cells(one, other):
     assert one.overlaps(other) == bool(cells(one) & cells(other))
@@ -42,8 +46,8 @@ def test_merging_covers_the_same_time_with_regions_that_do_not_touch(some):
 def test_suppression_keeps_the_best_and_drops_only_what_touches_one_kept(ranked):
     kept = list(suppressed(ranked))
     assert kept[:1] == ranked[:1]
-    assert not any(one.touches(other) for one, other in combinations(kept, 2))
-    assert all(any(region.touches(each) for each in kept) for region in ranked)
+    assert not any(touch(one, other) for one, other in combinations(kept, 2))
+    assert all(any(touch(region, each) for each in kept) for region in ranked)
 
 
 def test_a_whole_file_overlaps_everything_in_it_and_a_point_its_own_segment():

@@ -1,6 +1,7 @@
 """Stretches of recordings, and what is said of them. All interval logic is here."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -62,18 +63,10 @@ class Region:
 
     def overlaps(self, other: "Region") -> bool:
         """Whether the two share audio: the same recording, some time and some frequencies."""
-        return self._meets_in_band(other) and bool(self.overlaps_spans(np.array(other.span)))
-
-    def touches(self, other: "Region") -> bool:
-        """Whether they overlap, or one starts where the other ends."""
-        start, end = self.span
-        other_start, other_end = other.span
-        return start <= other_end and other_start <= end and self._meets_in_band(other)
-
-    def _meets_in_band(self, other: "Region") -> bool:
         low, high = self.band
         other_low, other_high = other.band
-        return self.file == other.file and low < other_high and other_low < high
+        is_in_band = low < other_high and other_low < high
+        return self.file == other.file and is_in_band and bool(self.overlaps_spans(np.array(other.span)))
 
     def within(self, other: "Region") -> Self | None:
         """The part of it that lies in the time of `other`, if there is any."""
@@ -189,10 +182,22 @@ def merged(regions: Iterable[AnyRegion], gap: float = 0.0) -> list[AnyRegion]:
     return [hull(chain) for chain in chains(regions, gap)]
 
 
+class Timeline:
+    """Stretches of one recording, no two of which touch."""
+
+    def __init__(self) -> None:
+        self._edges: list[float] = []
+
+    def claim(self, start: float, end: float) -> bool:
+        """Add a stretch, unless it touches one that is there. Returns whether it was added."""
+        before = bisect_left(self._edges, start)
+        is_free = before % 2 == 0 and before == bisect_right(self._edges, end)
+        if is_free:
+            self._edges[before:before] = [start, end]
+        return is_free
+
+
 def suppressed(ranked: Iterable[AnyRegion]) -> Iterator[AnyRegion]:
-    """Non-maximum suppression: of regions that come best first, those that touch no better one that was kept."""
-    kept: defaultdict[str, list[AnyRegion]] = defaultdict(list)
-    for region in ranked:
-        if not any(region.touches(better) for better in kept[region.file]):
-            kept[region.file].append(region)
-            yield region
+    """Non-maximum suppression: of regions that come best first, those that touch no better kept one in time."""
+    timelines: defaultdict[str, Timeline] = defaultdict(Timeline)
+    return (region for region in ranked if timelines[region.file].claim(*region.span))

@@ -1,6 +1,5 @@
 """From the keypoints of many recordings to one detection for each call."""
 
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,7 +9,7 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.finding.points import Points
 from soundalike.finding.query import Pass, Query
-from soundalike.regions import Detection
+from soundalike.regions import Detection, Timeline
 
 THRESHOLD = 0.5
 
@@ -97,16 +96,13 @@ class _Best:
 
 
 def _one_for_each_call(candidates: Array, limit: int | None) -> Array:
-    """Non-maximum suppression in time. It bisects, as one recording may hold many thousands of calls."""
+    """The best first, without those that touch a better one in time."""
     ranked = candidates[np.lexsort((candidates["box"][:, 0], candidates["recording"], -candidates["fit"]))]
-    edges: defaultdict[int, list[float]] = defaultdict(list)
+    timelines: defaultdict[int, Timeline] = defaultdict(Timeline)
     kept = []
     spans = zip(ranked["recording"].tolist(), ranked["box"][:, :2].tolist(), strict=True)
     for rank, (recording, (start, end)) in enumerate(spans):
-        taken = edges[recording]
-        at = bisect(taken, start)
-        if at % 2 == 0 and (at == len(taken) or end <= taken[at]):
-            taken[at:at] = [start, end]
+        if timelines[recording].claim(start, end):
             kept.append(rank)
             if len(kept) == limit:
                 break

@@ -12,6 +12,7 @@ from soundalike.dsp.keypoints.tiles import TILE
 from soundalike.errors import require
 from soundalike.features.salient_points import PER_TILE, Stretch, boxes, check_expansion, expansions_for
 from soundalike.io.audio import Clip, Decoder
+from soundalike.io.source import between_gaps
 from soundalike.regions import Region, chains, hull
 
 # Seconds here are those of the audio as it is played: for bats, eight times the recording's.
@@ -86,13 +87,24 @@ def _with_surroundings(clip: Clip, expansion: float) -> tuple[Array, float]:
     with Decoder.of(clip) as decoder:
         next(decoder.blocks(clip.start))  # names the clip's own start, if that is past the end
     with Decoder.of(clip) as decoder:
-        samples = np.concatenate(list(decoder.blocks(offset, min(clip.span[1], clip.start + longest) + context)))
+        around = Region(clip.file, offset, min(clip.span[1], clip.start + longest) + context)
+        offset, end = _recorded(decoder, around, clip)
+        samples = np.concatenate(list(decoder.blocks(offset, end)))
         rate = decoder.rate
     seconds = min(clip.span[1], offset + len(samples) / rate) - clip.start
     require(seconds <= longest, f"{clip.file}: an example may last {longest:g} s at most; give the times of one call")
-    own = samples[round((clip.start - offset) * rate) :][: math.ceil(seconds * rate)]
+    own = samples[max(0, round((clip.start - offset) * rate)) :][: math.ceil(seconds * rate)]
     require(len(own) and np.ptp(own) > 0, f"{clip.file}: the example is silent")
     return samples, offset
+
+
+def _recorded(decoder: Decoder, around: Region, clip: Clip) -> tuple[float, float]:
+    """The stretch between a triggered recording's gaps that has most of the clip. The index hears each alone."""
+    start, end = around.span
+    stretches = np.array(list(between_gaps(decoder.gaps.tolist(), start, end)))
+    require(len(stretches), f"{clip.file}: nothing was recorded where the example is")
+    start, end = stretches[clip.shared_seconds(stretches).argmax()].tolist()
+    return start, end
 
 
 def keypoints_inside(box: Region, samples: Array, rate: int, offset: float, expansion: float) -> Array:

@@ -4,12 +4,14 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError
 
 BLOCK = 2**16
+
+Time = TypeVar("Time", int, float)
 
 
 class UnreadableAudioError(SoundalikeError):
@@ -45,8 +47,8 @@ class Source(Protocol):
     def close(self) -> None: ...
 
 
-def between_gaps(gaps: Sequence[tuple[int, int]], first: int, stop: int) -> Iterator[tuple[int, int]]:
-    """The stretches from sample `first` up to `stop` that were recorded."""
+def between_gaps(gaps: Sequence[tuple[Time, Time]], first: Time, stop: Time) -> Iterator[tuple[Time, Time]]:
+    """The stretches from `first` up to `stop` that were recorded, in the unit of the gaps: samples or seconds."""
     for at in range(bisect_right(gaps, first, key=itemgetter(1)), len(gaps)):
         start, end = gaps[at]
         if start >= stop:
