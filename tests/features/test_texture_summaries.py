@@ -5,7 +5,7 @@ from sounds import RATE, noise, tone, write
 
 import soundalike as sa
 from soundalike import features as F
-from soundalike.dsp import landmarks, textures
+from soundalike.dsp import textures
 from soundalike.features.fine_structure import _less_local_mean
 
 TIME = np.arange(5 * RATE) / RATE
@@ -108,13 +108,3 @@ def test_gain_and_digital_silence_do_not_change_a_scene():
 def test_cutoff_tells_a_low_sample_rate():
     full, low = (sa.extract(noise(rate=rate), F.event_vector(), rate=rate).values[0, -1] for rate in (16000, 8000))
     assert full < 5 < 60 < low
-
-
-def test_landmarks_vote_for_the_offset_of_a_copy():
-    random = np.random.default_rng(0)
-    item = random.integers(800, size=300) + random.integers(300, size=300) / landmarks.BINS
-    query = item[(item >= 412) & (item < 500)] - 412
-    other = random.integers(800, size=300) + random.integers(300, size=300) / landmarks.BINS
-    scores, offsets = landmarks.agreement(query, np.array([item, other, np.full(300, -1)]))
-    assert scores[0] > 15 > 3 > scores[1] > scores[2] == 0
-    assert abs(offsets[0] - 412) <= 1

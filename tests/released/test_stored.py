@@ -15,6 +15,7 @@ import pytest
 
 import soundalike as sa
 from soundalike.io.audio import write_wav
+from soundalike.similarity import as_method
 
 HERE = Path(__file__).parent
 RATE = 16000
@@ -87,6 +88,20 @@ def test_an_index_gains_keypoints_and_true_times_at_its_next_update(index, cli):
     assert index.find(FILES[3], k=1)[0].file == FILES[3]
 
 
+def test_events_gain_keypoints_with_the_index_and_say_so_until_then(index, caplog):
+    index.drop("mfcc")
+    assert_same(hits(index, "events"), "events")
+    assert index.search(FILES[0], method="events", band=(200, 4000))[0].file.startswith("buzz")
+    assert index.explain(FILES[3], FILES[4], method="events").matches
+    assert "until you run `soundalike index`" in caplog.text
+    caplog.clear()
+    index.update(jobs=1)
+    assert index.prepared("events").signature.name == "keypoint_signature"
+    assert {row[0] for row in hits(index, "events")[:3]} == set(FILES[:3])
+    assert not caplog.text
+    assert_same(hits(index, "scene"), "scene")
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_an_index_gives_the_same_hits(index, method):
     assert_same(hits(index, method), method)
@@ -94,6 +109,10 @@ def test_an_index_gives_the_same_hits(index, method):
 
 def test_a_classifier_gives_the_same_predictions(folder):
     assert_same(predictions(HERE / "classifier.model", folder), "classifier")
+
+
+def test_a_classifier_of_the_events_signature_gives_the_same_predictions(folder):
+    assert_same(predictions(HERE / "events.model", folder), "events.model")
 
 
 if __name__ == "__main__":
@@ -107,5 +126,8 @@ if __name__ == "__main__":
         (HERE / "index.sqlite.xz").write_bytes(lzma.compress(made.path.read_bytes()))
         sa.train(recordings, jobs=1).model.save(HERE / "classifier.model")
         answers["classifier"] = predictions(HERE / "classifier.model", recordings)
+        of_events = sa.train(recordings, features=[as_method("events").signature], jobs=1).model
+        of_events.save(HERE / "events.model")
+        answers["events.model"] = predictions(of_events, recordings)
         lines = (f"{json.dumps(key)}: {json.dumps(rows)}" for key, rows in answers.items())
         (HERE / "answers.json").write_text("{" + ",\n".join(lines) + "}\n")

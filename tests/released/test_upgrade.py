@@ -60,6 +60,7 @@ def test_one_on_read_only_media_reads_as_if_upgraded(path, tmp_path, read_only, 
     frozen = summary(tmp_path)
     with sa.Index(tmp_path) as index:
         assert len(index.search(write(tmp_path / "query.wav", noise()))) == 6
+        assert len(index.search(tmp_path / "query.wav", method="events")) == 6
         with pytest.raises(sa.SoundalikeError, match="read-only"):
             index.labels.add(sa.Label("query.wav", "hiss"))
     assert (path.read_bytes(), os.listdir(path.parent)) == (RELEASED, [path.name])

@@ -9,7 +9,7 @@ from soundalike.analysis.segments import Heard
 from soundalike.features.signatures import FrontEnd
 from soundalike.index.search.score import with_feedback
 from soundalike.similarity import as_method, diffusion, scene
-from soundalike.similarity.events import find_events
+from soundalike.similarity.event_finding import find_events
 from soundalike.similarity.vectors import Points, unit
 from soundalike.workflows.synthesis import RATE, SCENES, synthesise
 
@@ -159,5 +159,5 @@ def test_feedback_moves_toward_likes_and_away_from_unlikes():
 def test_stored_signatures_keep_their_meaning(method, total):
     """If this fails, values have changed: raise the `version` of the method's signature feature, then this total."""
     result = sa.extract(synthesise("bells", 0)[: 2 * RATE], as_method(method).signature, rate=RATE)
-    steady = [not column.startswith("landmark") for column in result.columns]
+    steady = [not column.startswith(("pooled", "brief")) for column in result.columns]
     assert np.abs(result.values[:, steady]).sum() == pytest.approx(total, rel=0.01)

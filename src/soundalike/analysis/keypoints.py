@@ -46,13 +46,12 @@ def part_keypoints(decoder: Decoder, part: Part, expansion: float, *, is_last: b
     found = [np.zeros(0, KEYPOINT)]
     if expansion >= ULTRASOUND and ULTRASOUND not in expansions_for(rate):
         return found[0]
-    end = math.inf if is_last else part.start + part.seconds
-    first, last = audio_needed(part.start, end, rate, [expansion])
+    begin = part.clip.start + part.start
+    end = part.clip.span[1] if is_last else begin + part.seconds
+    first, last = audio_needed(begin, end, rate, [expansion])
     gaps = np.round(decoder.gaps * rate).astype(int).tolist()
     length = round(decoder.expected_seconds * rate) if gaps else 2**62
     for start, stop in between_gaps(gaps, round(first * rate), round(min(last * rate, length))):
         blocks = decoder.blocks(start / rate, stop / rate)
-        found.append(
-            find_keypoints(blocks, rate, offset=start / rate, start=part.start, end=end, expansions=[expansion])
-        )
+        found.append(find_keypoints(blocks, rate, offset=start / rate, start=begin, end=end, expansions=[expansion]))
     return np.concatenate(found)

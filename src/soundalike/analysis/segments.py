@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from soundalike.analysis.cutting import ITEMS, SEGMENT, WHOLE, Cutting
+from soundalike.analysis.keypoints import part_keypoints, pass_key
 from soundalike.analysis.parts import Outcome, Part, run_part
+from soundalike.analysis.signing import Signatures, stacked
 from soundalike.analysis.ultrasound import FOR_ULTRASOUND, expanded, expansions, is_ultrasonic
 from soundalike.arrays import Array
 from soundalike.features.listening_band import Band
 from soundalike.graph import Node
-from soundalike.graph.batching import ClipBatch
 from soundalike.graph.steps import join
 from soundalike.io.audio import Clip, Decoder
 from soundalike.io.source import between_gaps
@@ -66,7 +67,7 @@ class Analysis:
         """A recording's analysis, from those of its parts."""
         parts = outcome.values
         if not parts:
-            return cls(0.0, outcome.rate, outcome.problem, np.zeros((0, 2)), _stacked(nodes, []), np.zeros(0, np.uint8))
+            return cls(0.0, outcome.rate, outcome.problem, np.zeros((0, 2)), stacked(nodes, []), np.zeros(0, np.uint8))
         spans = join([part.spans for part in parts])
         return replace(
             parts[-1],
@@ -109,12 +110,20 @@ class Heard(NamedTuple):
 
 
 def analyse(clip: Clip, nodes: Sequence[Node], cutting: Cutting = ITEMS) -> Analysis:
-    """Analyse each segment as a clip of its own, so that the same span gives the same signature as a query."""
-    return Analysis.of(run_part(partial(analyse_part, nodes, cutting), Part(clip)), nodes)
+    """Analyse a query as its span is when it is indexed. A short one also gets keypoints by which to seek it."""
+    return Analysis.of(run_part(partial(analyse_part, nodes, cutting, is_query=True), Part(clip)), nodes)
 
 
-def analyse_part(nodes: Sequence[Node], cutting: Cutting, decoder: Decoder, part: Part) -> tuple[Analysis, bool]:
-    """The `Work` that gives a part's segments and their signatures."""
+def analyse_part(
+    nodes: Sequence[Node],
+    cutting: Cutting,
+    decoder: Decoder,
+    part: Part,
+    *,
+    passes: Sequence[float] = (),
+    is_query: bool = False,
+) -> tuple[Analysis, bool]:
+    """The `Work` that gives a part's segments and their signatures, and among those the keypoints of `passes`."""
     rate = decoder.rate
     fitting = cutting.fitting(rate)
     per_part = round(cutting.part_seconds / fitting.seconds)
@@ -122,7 +131,7 @@ def analyse_part(nodes: Sequence[Node], cutting: Cutting, decoder: Decoder, part
     read = _triggered_segments if len(decoder.gaps) else _segments
     spans = []
     factors = []
-    batch = ClipBatch(nodes)
+    batch = Signatures(nodes, is_query=is_query)
     end = 0
     for start, samples, reached in islice(
         read(decoder, part.clip, fitting, first), None if part.is_final else per_part
@@ -131,10 +140,12 @@ def analyse_part(nodes: Sequence[Node], cutting: Cutting, decoder: Decoder, part
         for begin, heard in heard_in(samples, rate):
             spans.append((start + begin, start + begin + len(heard.samples)))
             factors.append(heard.shift)
-            batch.add(heard.samples, heard.rate)
+            batch.add(*heard)
     times = part.clip.start + np.array(spans, np.float64).reshape(-1, 2) / rate
-    analysis = Analysis(end / rate, rate, None, times, _stacked(nodes, batch.rows()), np.array(factors, np.uint8))
-    return analysis, end != fitting.boundary(first + per_part, rate)
+    has_ended = end != fitting.boundary(first + per_part, rate)
+    keypoints = cache(partial(part_keypoints, decoder, part, is_last=has_ended or part.is_final))
+    signatures = batch.finish(times, keypoints) | {pass_key(each): keypoints(each) for each in passes}
+    return Analysis(end / rate, rate, None, times, signatures, np.array(factors, np.uint8)), has_ended
 
 
 def heard_in(samples: Array, rate: int) -> Iterator[tuple[int, Heard]]:
@@ -173,10 +184,3 @@ def _triggered_segments(decoder: Decoder, clip: Clip, cutting: Cutting, first: i
             yield begin, join(list(blocks)), end
         else:
             yield start, np.zeros(0, np.float32), end
-
-
-def _stacked(nodes: Sequence[Node], rows: list[list[Array]]) -> dict[str, Array]:
-    return {
-        node.key: np.array([row[i] for row in rows], np.float32).reshape(-1, node.clock.rows, len(node.columns))
-        for i, node in enumerate(nodes)
-    }

@@ -1,9 +1,8 @@
-"""Spectral peaks as landmarks, and the vote on offsets that finds one clip's landmarks inside another's (Wang 2003)."""
+"""Spectral peaks as landmarks (Wang 2003), each packed into one float32."""
 
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.parallel import batches
 
 BINS = 2048
 UNUSED = -1
@@ -16,9 +15,6 @@ FRAME_LIMIT = 127 * MANTISSA // BINS
 
 SLOT = 16
 """Frames that compete for landmarks. Each such slot gives its best in turn, so a loud stretch cannot take all."""
-
-AROUND = 16
-"""Offsets on each side that show how many votes come by chance."""
 
 
 def pack(frames: Array, bins: Array) -> Array:
@@ -75,44 +71,3 @@ def _highest_around(values: Array, reach: int) -> Array:
         highest = np.maximum(highest[:-step], highest[step:])
         span += step
     return highest
-
-
-def agreement(query: Array, items: Array) -> tuple[Array, Array]:
-    """For each row of `items`: by how many standard deviations its best offset beats chance, and that offset."""
-    query_frames, query_bins = unpack(query)
-    lead = int(query_frames.max(initial=0)) + AROUND + 1
-    # Of the late form, the value nearest to 0 is the latest.
-    latest = np.array([items.max(initial=0), items.max(initial=UNUSED, where=items < 0)])
-    span = lead + int(unpack(latest)[0].max()) + AROUND + 3
-    scores = np.zeros(len(items), np.float32)
-    offsets = np.zeros(len(items), int)
-    for some in batches(len(items), 2**18 // span):
-        owners = np.nonzero(items[some] != UNUSED)[0]
-        frames, bins = unpack(items[some])
-        theirs, ours = _pairs_in_one_bin(bins, query_bins)
-        cells = owners[theirs] * span + lead + frames[theirs] - query_frames[ours]
-        ballots = np.bincount(cells, minlength=len(items[some]) * span)
-        excess = _excess_over_chance(ballots.reshape(-1, span))
-        scores[some] = excess.max(axis=1)
-        offsets[some] = excess.argmax(axis=1) + AROUND + 1 - lead
-    return scores, offsets
-
-
-def _pairs_in_one_bin(bins: Array, query_bins: Array) -> tuple[Array, Array]:
-    """The positions in `bins` and in `query_bins` of every pair that is equal."""
-    by_bin = np.argsort(query_bins)
-    firsts = np.searchsorted(query_bins[by_bin], np.arange(BINS + 1))
-    counts = np.diff(firsts)[bins]
-    theirs = np.repeat(np.arange(len(bins)), counts)
-    shifted_firsts = firsts[bins] - np.cumsum(counts) + counts
-    return theirs, by_bin[shifted_firsts[theirs] + np.arange(len(theirs))]
-
-
-def _excess_over_chance(ballots: Array) -> Array:
-    """Standard deviations by which the votes for each offset exceed those for the offsets around it."""
-    total = np.cumsum(ballots, axis=1, dtype=np.float32)
-    # The two clips' frames are out of step, so a match falls on two neighbouring offsets.
-    votes = total[:, AROUND + 2 : -AROUND] - total[:, AROUND : -AROUND - 2]
-    nearby = total[:, 2 * AROUND + 2 :] - total[:, : -2 * AROUND - 2]
-    chance = (nearby - votes) / AROUND
-    return np.asarray((votes - chance) / np.sqrt(chance + 1))

@@ -25,7 +25,6 @@ from soundalike.features.listening_band import Band, band_mel, band_spectrum
 from soundalike.features.patches import patch_prominence
 from soundalike.features.saliency import foreground, landmarks, prominence, relative_levels, salience, sounding
 from soundalike.graph import Node, feature
-from soundalike.graph.recipe import Definition
 
 BAND = (25.0, 7600.0)
 """What a recorder at 16 kHz or a modest MP3 still holds, so that neither decides the neighbours."""
@@ -37,7 +36,7 @@ FRAME_RATE = RATE / HOP
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns of a signature: a vector in named blocks, then the cutoff, then any landmarks.
+    """The columns of a signature: a vector in named blocks, then the cutoff, then anything else.
 
     Its arrays have a value for each column of the vector.
     """
@@ -73,13 +72,6 @@ class Layout:
     def cutoffs(self, signatures: Array) -> Array:
         return signatures[..., 0, self.width]
 
-    def landmarks(self, signatures: Array) -> Array:
-        return signatures[..., 0, self.width + 1 :]
-
-    def event_vectors(self, signatures: Array) -> Array:
-        """The part of each signature that is its `event_vector`."""
-        return signatures[..., np.append(np.flatnonzero(self.is_of_events), self.width)]
-
     def _by_column(self, values: list[str] | list[bool]) -> Array:
         return np.repeat(values, [block.width for block in self.blocks])
 
@@ -87,7 +79,7 @@ class Layout:
 _COMMON = TIMBRE + RIPPLES + FLUCTUATION + TONALITY
 
 EVENT_LAYOUT = Layout(tuple(replace(block, name=f"event_{block.name}", is_of_events=True) for block in _COMMON))
-"""Of `event_vector` and `event_signature`."""
+"""Of `event_vector`, and of the signatures that start with it."""
 
 SCENE_LAYOUT = Layout(_COMMON + CONTOURS + GRAIN + EVENT_LAYOUT.blocks)
 """Of `scene_vector`."""
@@ -170,7 +162,7 @@ def scene_vector(*, band: Band = BAND) -> Node:
     return texture_vector(band=band).stack(event_vector(band=band))
 
 
-@Definition
+@feature
 def event_signature(*, band: Band = BAND, shapes: bool = False, examples: tuple[Path, ...] = ()) -> Node:
-    """What the `events` method stores: `event_vector`, and then `landmarks`."""
+    """`event_vector` and then `landmarks`, which is what indexes and models of version 0.1 hold for `events`."""
     return event_vector(band=band, shapes=shapes, examples=examples).stack(landmarks(FrontEnd(band).spectrum))

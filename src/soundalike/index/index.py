@@ -255,12 +255,14 @@ class Index:
                 named = [each for each in map(as_method, DEFAULT_METHODS) if repr(each) not in dropped]
             if KEYPOINTS in methods or calls or not (methods or KEYPOINTS in dropped):
                 store.add_passes(filter(None, [*USUAL_PASSES, calls and extra_pass(calls)]))
-            signatures = dict.fromkeys(each.signature for each in [*self.methods, *named])
-            nodes = on_device(signatures, device, scheduler)
+            prepared = [*self.methods, *named]
+            if not store.passes():  # what an earlier release stored is replaced only when the index gains keypoints
+                prepared = [self._cache.as_stored(each) for each in prepared]
+            nodes = on_device(dict.fromkeys(each.signature for each in prepared), device, scheduler)
             store.configure(map(repr, named), seconds, channel, rows if deployments else None, time_pattern)
             run = Updater(store, self.folder, nodes, Workers(jobs, progress, scheduler, stop))
             is_complete = run.run(files, announce, prune=prune)
-            for method in self.methods if is_complete else ():
+            for method in prepared if is_complete else ():
                 sketches.refresh(store.database, method)
         return Update(run.analysed, run.removed, list(self.recordings().values()), stopped=not is_complete)
 
@@ -274,7 +276,8 @@ class Index:
             store.drop_methods(texts)
             if method == KEYPOINTS:
                 store.drop_passes(KEYPOINTS)
-            keys = {each.signature.key for each in self.methods} | set(map(pass_key, store.passes()))
+            keys = {form.signature.key for each in self.methods for form in (each, each.as_earlier())}
+            keys |= set(map(pass_key, store.passes()))
             store.tidy(keys, prune=False)
 
     @contextmanager
@@ -375,7 +378,7 @@ class Index:
 
     def prepared(self, method: Method | str | None = None) -> Method:
         """The method to search with. A bare name also finds one that was indexed with other options."""
-        return prepared_method(self, method)
+        return self._cache.as_stored(prepared_method(self, method))
 
     def collection(self, method: Method) -> Collection:
         """All indexed segments with their signatures, kept until the index changes."""

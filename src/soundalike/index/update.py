@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from soundalike.analysis.cutting import Cutting
-from soundalike.analysis.keypoints import part_keypoints, pass_key
+from soundalike.analysis.keypoints import pass_key
 from soundalike.analysis.parts import Outcome, Part, Work, measure, parts_of
 from soundalike.analysis.runner import Workers, Workload, run_workloads
 from soundalike.analysis.segments import Analysis, analyse_part
@@ -45,10 +45,7 @@ Indexed = tuple[Analysis, Header]
 def index_part(
     nodes: Sequence[Node], passes: Sequence[float], cutting: Cutting, decoder: Decoder, part: Part
 ) -> tuple[Indexed, bool]:
-    analysis, has_ended = analyse_part(nodes, cutting, decoder, part)
-    for expansion in passes:
-        keypoints = part_keypoints(decoder, part, expansion, is_last=has_ended or part.is_final)
-        analysis.signatures[pass_key(expansion)] = keypoints
+    analysis, has_ended = analyse_part(nodes, cutting, decoder, part, passes=passes)
     return (analysis, Header.of(decoder)), has_ended
 
 

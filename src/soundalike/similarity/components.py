@@ -1,39 +1,41 @@
 """The parts of a clip that a method compares, each resynthesised, and the pairing of two clips' parts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from soundalike.analysis.segments import Heard
 from soundalike.arrays import Array
 from soundalike.dsp.distances import euclidean
+from soundalike.dsp.keypoints.foreground import band_of
 from soundalike.dsp.sequences import true_runs
 from soundalike.dsp.stft import istft, stft
 from soundalike.features.listening_band import band_spectrum
 from soundalike.features.saliency import TINY, emphasis
 from soundalike.features.salient_atoms import Factors, describer, factorise
-from soundalike.features.signatures import EVENT_LAYOUT, FrontEnd, event_vector
+from soundalike.features.signatures import FrontEnd
 from soundalike.graph import Node
 from soundalike.graph.run import in_blocks, run_whole
 from soundalike.regions import Region, merged
-from soundalike.similarity.events import find_events
+from soundalike.similarity.event_finding import Event, find_events
 from soundalike.similarity.method import Method
-from soundalike.similarity.scene import VectorSpace
 
 MATCHES = 3
-EVENTS = 8
+
+STRENGTH_WEIGHT = 0.3
+"""Of two pairs of events that are as alike, the more salient is shown first."""
+
+PITCH_COST = 0.3
+"""What events with no frequencies in common add to their distance."""
 
 ATOM_GAP = 0.15
 """An atom's bursts of activity are one span if they are no more than this many seconds apart, as heard."""
 
-SCALED_BY = 2000
-"""Segments of the collection by which the distances between events are scaled."""
-
 
 @dataclass(frozen=True)
 class Component(Region):
-    """An event or an NMF atom. Its band holds nine tenths of its energy, with rumble counting for less."""
+    """An event, in the band of its keypoints, or an NMF atom, in the band that holds nine tenths of its energy."""
 
     start: float
     end: float
@@ -93,6 +95,12 @@ class Separation:
         low, high = self._band_of(masked[:, self.bins])
         return Component(self.place.file, start, end, spans, faded, self.rate, low=low, high=high)
 
+    def boxed(self, mask: Array, box: Region) -> Component:
+        """What `mask` lets through inside a box."""
+        low, high = box.band
+        hz = self.spectrum.frequencies * self.heard.shift
+        return replace(self.component(mask * ((hz >= low) & (hz <= high)), [box]), low=low, high=high)
+
     def _frame_at(self, seconds: float) -> int:
         offset, _ = self.place.span
         return int((seconds - offset) * self.heard.shift * self.spectrum.rate + 1e-6)
@@ -120,7 +128,8 @@ def match_atoms(method: Method, heard: Sequence[Heard], places: Sequence[Region]
         kept = factors.sparsest_first()[: options["keep"]]
         components.append(_atom_components(clip, factors, kept))
         vectors.append(describe(factors, len(kept))[:, 1:])
-    return _pairs(components, euclidean(vectors[0][:MATCHES], vectors[1]))
+    pairs = _nearest_pairs(euclidean(vectors[0][:MATCHES], vectors[1]))
+    return [Match(components[0][query], components[1][hit], distance) for query, hit, distance in pairs]
 
 
 def _atom_components(clip: Separation, factors: Factors, atoms: Array) -> list[Component]:
@@ -138,40 +147,39 @@ def _atom_components(clip: Separation, factors: Factors, atoms: Array) -> list[C
     return components
 
 
-def match_events(
-    method: Method, space: VectorSpace, heard: Sequence[Heard], places: Sequence[Region], at: float | None
-) -> list[Match]:
-    """The nearest pairs of salient events; or the whole query, if it is heard `at` seconds into the hit."""
+def match_events(method: Method, heard: Sequence[Heard], places: Sequence[Region], at: float | None) -> list[Match]:
+    """The events whose keypoints match best; or the whole query, if it is heard `at` seconds into the hit."""
     options = {name: method.options[name] for name in ("band", "shapes", "examples") if name in method.options}
     front_end = FrontEnd(**options)
-    query_seconds = len(heard[0].samples) / heard[0].rate
-    components = []
-    for audio, place, offset in zip(heard, places, (0.0, at or 0.0), strict=True):
-        clip = Separation(audio, place, front_end.spectrum)
-        mask = clip.compute(front_end.foreground) / (np.abs(clip.spectra[:, clip.bins]) + TINY)
-        if at is None:
-            events = sorted(find_events(audio, place, front_end), key=lambda event: -event.strength)
-            components.append([clip.component(mask, [event]) for event in events[:EVENTS]])
-        else:
-            components.append([clip.component(mask, [clip.stretch(offset, offset + query_seconds)])])
-    if not all(components):
-        return []
-    queries, hits = (_described(found, event_vector(**options)) for found in components)
-    collection = space.layout.event_vectors(space.signatures[:SCALED_BY])
-    scaled = VectorSpace(collection, space.recordings[:SCALED_BY], EVENT_LAYOUT, rerank=False)
-    return _pairs(components, scaled.over(hits, np.arange(len(hits))).distances(queries))
+    clips = [Separation(audio, place, front_end.spectrum) for audio, place in zip(heard, places, strict=True)]
+    masks = [clip.compute(front_end.foreground) / (np.abs(clip.spectra[:, clip.bins]) + TINY) for clip in clips]
+    if at is not None:
+        seconds = len(heard[0].samples) / heard[0].rate
+        query = clips[0].component(masks[0], [clips[0].stretch(0, seconds)])
+        hit = clips[1].component(masks[1], [clips[1].stretch(at, at + seconds)])
+        return [Match(query, replace(hit, low=query.low, high=query.high), 0.0)]
+    queries, hits = (find_events(clip.heard, clip.place, front_end) for clip in clips)
+    distances = np.array([[_distance(query, hit) for hit in hits] for query in queries]).reshape(
+        len(queries), len(hits)
+    )
+    return [
+        Match(clips[0].boxed(masks[0], queries[query]), clips[1].boxed(masks[1], hits[hit]), distance)
+        for query, hit, distance in _nearest_pairs(distances)
+    ]
 
 
-def _described(components: list[Component], node: Node) -> Array:
-    return np.array([run_whole([node], in_blocks(each.samples), each.rate)[0] for each in components])
+def _distance(query: Event, hit: Event) -> float:
+    lows, highs = band_of(np.array([query.band, hit.band])).T
+    in_common = max(0, highs.min() - lows.max()) / max(highs.max() - lows.min(), 1)
+    weakness = 1 - np.sqrt(query.strength * hit.strength)
+    unlikeness = max(0, 1 - query.descriptor @ hit.descriptor)
+    return float(unlikeness + PITCH_COST * (1 - in_common) + STRENGTH_WEIGHT * weakness)
 
 
-def _pairs(components: list[list[Component]], distances: Array) -> list[Match]:
-    """The nearest pairs, with each component in one at most."""
-    matches = []
+def _nearest_pairs(distances: Array) -> Iterator[tuple[int, int, float]]:
+    """The row, column and distance of each, with a row or a column in one at most."""
     left = distances.astype(np.float64)
     for _ in range(min(MATCHES, *left.shape)):
-        query, hit = np.unravel_index(left.argmin(), left.shape)
-        matches.append(Match(components[0][query], components[1][hit], float(left[query, hit])))
-        left[query] = left[:, hit] = np.inf
-    return matches
+        row, column = np.unravel_index(left.argmin(), left.shape)
+        yield int(row), int(column), float(left[row, column])
+        left[row] = left[:, column] = np.inf

@@ -1,74 +1,109 @@
-"""The method that compares salient events, whatever lies behind them."""
+"""The method that compares salient events, whatever lies behind them.
 
-from dataclasses import dataclass
+The constants were tuned on the tuning sets of docs/quality.md.
+"""
+
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from soundalike.analysis.segments import Heard
 from soundalike.arrays import Array
-from soundalike.dsp.landmarks import agreement, unpack
-from soundalike.dsp.sequences import true_runs
+from soundalike.dsp.keypoints.foreground import FRAME_RATE
+from soundalike.features.event_keypoints import IS_SHORT_QUERY, POOLED, Brief, keypoint_signature
 from soundalike.features.listening_band import Band
-from soundalike.features.signatures import BAND, EVENT_LAYOUT, FRAME_RATE, FrontEnd, event_signature
-from soundalike.graph.run import in_blocks, run_whole
-from soundalike.regions import Region
+from soundalike.features.signatures import BAND, EVENT_LAYOUT, event_signature
+from soundalike.parallel import batches
 from soundalike.similarity.method import Method, method
 from soundalike.similarity.scene import VectorSpace
+from soundalike.similarity.vectors import Damping, Points, unit
 
-SHORT_QUERY = 3.0
-"""A query of up to this many seconds is also sought as it is, by its landmarks."""
+KEYPOINT_SHARE = 0.3
+"""The pooled descriptor's share of a similarity."""
 
-QUERY_LANDMARKS = 150
+UNLIKE = 0.5
+BAND_SPREAD = 2.0
+"""Two keypoints may be the same sound if their cosine is above the first, and they are about so few bands apart."""
 
-SURE = 5.0
-"""Standard deviations of landmark votes that chance gives about once in a thousand segments."""
+FRAME_WEIGHTS = np.exp(-0.5 * (np.arange(-4, 5) / 2) ** 2)
+"""A pair's vote for its own offset, and for those some frames to each side."""
+
+SURE = 0.06
+"""The share of a query's votes from which a segment moves up. Chance gives that to about one in 250."""
+
+SEGMENTS_AT_ONCE = 256
 
 
 @method
 def events(*, band: Band = BAND, shapes: bool = False, examples: tuple[Path, ...] = (), rerank: bool = True) -> Method:
     """Do the same things happen here, whatever the background? Compares the salient events alone."""
-    signature = event_signature(band=band, shapes=shapes, examples=examples)
-    return Method(signature, partial(EventSpace, layout=EVENT_LAYOUT, rerank=rerank))
+    released = event_signature(band=band, shapes=shapes, examples=examples)
+    earlier = Method(released, partial(VectorSpace, layout=EVENT_LAYOUT, rerank=rerank))
+    signature = keypoint_signature(band=band, shapes=shapes, examples=examples)
+    return Method(signature, partial(EventSpace, rerank=rerank), earlier=earlier)
 
 
 class EventSpace(VectorSpace):
-    """Over signatures that go on, after the cutoff, with landmarks."""
+    """Over `keypoint_signature`s."""
 
     shortlist = 5000
 
+    def __init__(self, signatures: Array, recordings: Array, rerank: bool = True) -> None:
+        super().__init__(signatures, recordings, EVENT_LAYOUT, rerank)
+        pooled = signatures[:, 0, POOLED]
+        # One more than there are, so that the descriptor of a lone segment is not the centre itself.
+        self.centre = pooled.sum(axis=0) / (np.count_nonzero(pooled.any(axis=1)) + 1)
+        self.aspect_names = np.append(self.aspect_names, ["keypoints"] * len(self.centre))
+        self.survives_cutoff = np.append(self.survives_cutoff, np.ones(len(self.centre), bool))
+        self.event_columns = np.ones(len(self.survives_cutoff), bool)
+        self.damping = Damping.fit(self.scaled(signatures[:: 1 + len(signatures) // Damping.SAMPLE]))
+
+    def scaled(self, signatures: Array) -> Array:
+        pooled = signatures[:, 0, POOLED]
+        descriptors = unit(pooled - self.centre) * pooled.any(axis=1, keepdims=True)
+        parts = [(1 - KEYPOINT_SHARE) ** 0.5 * super().scaled(signatures), KEYPOINT_SHARE**0.5 * descriptors]
+        return unit(np.hstack(parts, dtype=np.float32))
+
+    def embed(self, signatures: Array) -> Points:
+        return replace(super().embed(signatures), damping=self.damping)
+
     def search(self, query: Array) -> Array:
+        distances = super().search(query)
+        if len(query) > 1:
+            return distances
         sureness, _ = self.occurrences(query[0])
-        return np.asarray(super().search(query) * (SURE / np.maximum(sureness, SURE)) ** 6)
+        return np.asarray(distances * (SURE / np.maximum(sureness, SURE)) ** 3)
 
     def occurrences(self, query: Array) -> tuple[Array, Array]:
-        """For each segment: how surely a short query itself is heard in it, and how many seconds in it starts."""
-        landmarks = self.layout.landmarks(query)
-        query_frames, _ = unpack(landmarks)
-        if query_frames.max(initial=0) >= SHORT_QUERY * FRAME_RATE:
-            return np.zeros(len(self.signatures), np.float32), np.zeros(len(self.signatures))
-        sureness, frames = agreement(landmarks[:QUERY_LANDMARKS], self.layout.landmarks(self.signatures))
-        return sureness, frames / FRAME_RATE
+        """For each segment: how surely a short query itself is heard in it, and after how many seconds, as played."""
+        sureness = np.zeros(len(self.signatures), np.float32)
+        offsets = np.zeros(len(self.signatures))
+        if query[0, IS_SHORT_QUERY]:
+            ours = Brief.of(query[None])
+            for some in batches(len(self.signatures), SEGMENTS_AT_ONCE):
+                segments, votes, frames = _votes(ours, Brief.of(self.signatures[some]))
+                sureness[some][segments] = votes
+                offsets[some][segments] = frames / FRAME_RATE
+        return sureness, offsets
 
 
-@dataclass(frozen=True)
-class Event(Region):
-    """A stretch that stands out. Its `strength` is 1 for the clip's most salient."""
+def _votes(ours: Brief, theirs: Brief) -> tuple[Array, Array, Array]:
+    """The segments with keypoints like ours, and for each the most votes for one offset, and that offset in frames.
 
-    start: float
-    end: float
-    strength: float
-
-
-def find_events(heard: Heard, place: Region, front_end: FrontEnd) -> list[Event]:
-    """The salient events, in order of time, in what was `heard` at a `place` in a recording."""
-    weights = run_whole([front_end.salience], in_blocks(heard.samples), heard.rate)[0][:, 0]
-    offset, _ = place.span
-    seconds = len(heard.samples) / heard.rate
-    events = []
-    for first, stop in true_runs(weights > 0):
-        start = offset + first / FRAME_RATE / heard.shift
-        end = offset + min(stop / FRAME_RATE, seconds) / heard.shift
-        events.append(Event(place.file, start, end, float(weights[first:stop].max())))
-    return events
+    Each like pair votes for the offset between its two, as in Wang 2003. All of ours together have one vote.
+    """
+    cosines = ours.descriptors @ theirs.descriptors.T
+    our, their = np.nonzero(cosines > UNLIKE)
+    in_pitch = np.exp(-0.5 * ((ours.bands[our] - theirs.bands[their]) / BAND_SPREAD) ** 2)
+    shares = ours.strengths[our] / ours.strengths.sum()
+    weights = shares * in_pitch * (cosines[our, their] - UNLIKE) / (1 - UNLIKE)
+    is_counted = in_pitch > 0.1
+    ballots = (theirs.segments[their] << 32) + 2**31 + theirs.frames[their] - ours.frames[our]
+    nearby = np.arange(len(FRAME_WEIGHTS)) - len(FRAME_WEIGHTS) // 2
+    choices, chosen = np.unique(ballots[is_counted, None] + nearby, return_inverse=True)
+    votes = np.bincount(chosen.ravel(), np.outer(weights[is_counted], FRAME_WEIGHTS).ravel())
+    most_first = np.argsort(-votes, kind="stable")
+    segments, firsts = np.unique(choices[most_first] >> 32, return_index=True)
+    best = most_first[firsts]
+    return segments, votes[best], choices[best] % 2**32 - 2**31

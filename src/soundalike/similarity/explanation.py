@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import soxr
 
 from soundalike.analysis.segments import Heard
 from soundalike.arrays import Array
+from soundalike.features.event_keypoints import keypoint_expansion
 from soundalike.io.audio import Clip, read, write_wav
 from soundalike.io.output import replacing
 from soundalike.similarity.components import Component, Match, match_atoms, match_events
@@ -22,6 +24,12 @@ if TYPE_CHECKING:
 
 RIVALS = 2000
 """Segments of the collection with which a hit is compared in each aspect."""
+
+SLACK = 0.03
+"""Seconds, as played, by which the keypoints may misplace a query in a hit."""
+
+SAME_SOUND = 0.3
+"""The correlation of two waveforms, one of them 10 dB below other sound, that hold the very same recording."""
 
 
 @dataclass(frozen=True)
@@ -112,10 +120,10 @@ def explain(
     """Of a query's and a hit's clips and signatures. `space` is the collection that they are judged against."""
     query, hit = clips
     heard = Heard.at(*read(query), expansion), Heard.at(*read(hit), expansion)
-    at = _query_heard_at(space, *signatures) if isinstance(space, EventSpace) else None
+    at = _query_heard_at(space, signatures, heard) if isinstance(space, EventSpace) else None
     matches = []
     if isinstance(space, VectorSpace):
-        matches = match_events(method, space, heard, clips, at)
+        matches = match_events(method, heard, clips, at)
     elif isinstance(space, AtomSpace):
         matches = match_atoms(method, heard, clips)
     return Explanation(query, hit, _aspects(space, *signatures), matches, at is not None, heard)
@@ -132,10 +140,21 @@ def _aspects(space: Space, query: Array, hit: Array) -> list[Aspect]:
     return sorted(aspects, key=lambda each: -each.agreement)
 
 
-def _query_heard_at(space: EventSpace, query: Array, hit: Array) -> float | None:
-    """How many seconds into the hit the query itself starts, if it clearly does."""
-    (sureness,), (seconds,) = space.over(hit[None], np.zeros(1)).occurrences(query)
-    return float(seconds) if sureness > SURE + 1 else None
+def _query_heard_at(space: EventSpace, signatures: tuple[Array, Array], heard: tuple[Heard, Heard]) -> float | None:
+    """How many seconds into the hit, as it is heard, the query itself starts: where keypoints and waveforms agree."""
+    (sureness,), (played,) = space.over(signatures[1][None], np.zeros(1)).occurrences(signatures[0])
+    if sureness <= SURE:
+        return None
+    query, hit = heard
+    samples_per_second = hit.rate * hit.shift / keypoint_expansion(hit.shift)
+    first = round((played - SLACK) * samples_per_second)
+    # Differences, so that rumble counts for little.
+    ours = np.diff(soxr.resample(query.samples, query.rate, hit.rate))
+    positions = first + np.arange(len(ours) + round(2 * SLACK * samples_per_second))
+    theirs = np.diff(np.take(hit.samples, positions, mode="clip"))
+    correlations = np.abs(np.correlate(theirs, ours))
+    is_same = correlations.max() > SAME_SOUND * np.linalg.norm(ours) * np.linalg.norm(theirs)
+    return float(first + correlations.argmax()) / hit.rate if is_same else None
 
 
 def _where(component: Component) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -71,6 +71,9 @@ class Method:
     signature: Node
     space: Callable[[Array, Array], Space]
     call: Call[Method] | None = None
+    earlier: Method | None = None
+    """The same method on the signatures that an earlier release stored. It serves until the index is updated."""
+    is_earlier: bool = False
 
     @property
     def name(self) -> str:
@@ -83,7 +86,11 @@ class Method:
     def with_options(self, **changes: Any) -> Method:
         """The same method with some options changed."""
         inputs = self.call.inputs if self.call else ()
-        return METHODS[self.name](*inputs, **(self.options | changes))
+        changed = METHODS[self.name](*inputs, **(self.options | changes))
+        return changed.as_earlier() if self.is_earlier else changed
+
+    def as_earlier(self) -> Method:
+        return replace(self.earlier, call=self.call, is_earlier=True) if self.earlier else self
 
     def __repr__(self) -> str:
         return self.call.text if self.call else self.name

@@ -28,6 +28,9 @@ LOW_PASSED = 38
 EVENT_WEIGHT = 0.4
 """How much a block that describes the events counts in a scene, beside one that describes all of it."""
 
+BIAS = ""
+"""Stands for an aspect's name in the column that belongs to every aspect."""
+
 
 @method
 def scene(*, band: Band = BAND, rerank: bool = True) -> Method:
@@ -47,18 +50,25 @@ class VectorSpace(Space):
         self.is_one_graph = len(signatures) <= WHOLE_GRAPH
         weights = np.where(layout.is_of_events, EVENT_WEIGHT, 1)
         self.scaling = Scaling(layout.vectors(signatures), layout.block_names, weights)
+        # Of the columns of `scaled`, which end with a bias term.
+        self.aspect_names = np.append(layout.aspects, BIAS)
+        self.survives_cutoff = np.append(layout.survives_cutoff, True)
+        self.event_columns = np.append(layout.is_of_events, True)
 
     def over(self, signatures: Array, recordings: Array) -> Self:
         other = super().over(signatures, recordings)
         other.is_one_graph = len(signatures) <= RERANKED
         return other
 
-    def sketch(self, signatures: Array) -> Array:
+    def scaled(self, signatures: Array) -> Array:
         return self.scaling(self.layout.vectors(signatures))
 
     def embed(self, signatures: Array) -> Points:
         is_low_passed = self.layout.cutoffs(signatures) > LOW_PASSED
-        return Points(self.sketch(signatures), is_low_passed, _with_bias(self.layout.survives_cutoff))
+        return Points(self.scaled(signatures), is_low_passed, self.survives_cutoff)
+
+    def sketch(self, signatures: Array) -> Array:
+        return self.embed(signatures).whole
 
     @cached_property
     def points(self) -> Points:
@@ -77,26 +87,20 @@ class VectorSpace(Space):
     def aspects(self, query: Array) -> dict[str, Array]:
         point = self.embed(query[None])
         distances = {}
-        for aspect in dict.fromkeys(self.layout.aspects.tolist()):
-            columns = _with_bias(self.layout.aspects == aspect)
+        for aspect in dict.fromkeys(self.aspect_names[self.aspect_names != BIAS].tolist()):
+            columns = np.isin(self.aspect_names, [aspect, BIAS])
             distances[aspect] = 1 - point.only(columns).similarity(self.points.only(columns))[0]
         return distances
 
     @cached_property
     def _whole(self) -> Neighbourhood:
-        return Neighbourhood(self.points, self.recordings, _with_bias(self.layout.is_of_events))
+        return Neighbourhood(self.points, self.recordings, self.event_columns)
 
     def _rerank_nearest(self, query: Points, direct: Array) -> Array:
         """One query's distances, with its nearest re-ranked. The rest follow them in their direct order."""
         nearest, rest = np.split(np.argpartition(direct, RERANKED), [RERANKED])
-        event_columns = _with_bias(self.layout.is_of_events)
-        around = Neighbourhood(self.points.take(nearest), self.recordings[nearest], event_columns)
+        around = Neighbourhood(self.points.take(nearest), self.recordings[nearest], self.event_columns)
         reranked = around.rerank(query, direct[None, nearest])[0]
         row: Array = direct + max(0, reranked.max() - direct[rest[0]])
         row[nearest] = reranked
         return row
-
-
-def _with_bias(is_chosen: Array) -> Array:
-    """A choice among a vector's columns, as one among those that `Scaling` gives."""
-    return np.append(is_chosen, True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,29 +18,71 @@ def unit(vectors: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Damping:
+    """Shrinks the directions in which near neighbours differ, as renditions of one sound do.
+
+    It is within-class covariance normalisation (Hatch et al. 2006) with neighbours for classes. The constants were
+    tuned on the tuning sets of docs/quality.md.
+    """
+
+    axes: Array
+    """(columns, directions)."""
+    losses: Array
+    """The share of each direction that is taken away."""
+
+    SAMPLE: ClassVar = 1000
+    NEIGHBOURS: ClassVar = 3
+    DIRECTIONS: ClassVar = 32
+    TOLERATED: ClassVar = 4.0
+    """A direction with this many times the mean variance keeps half of it."""
+    SMALL: ClassVar = 50
+    """Among so few vectors, neighbours are often different sounds, and twice as much is tolerated."""
+
+    @classmethod
+    def fit(cls, vectors: Array) -> "Damping":
+        count = min(cls.NEIGHBOURS + 1, len(vectors))
+        nearest = np.argpartition(-vectors @ vectors.T, count - 1, axis=1)[:, :count]
+        differences = (vectors[:, None] - vectors[nearest]).reshape(-1, vectors.shape[1])
+        variances, axes = np.linalg.eigh(differences.T @ differences)
+        tolerated = cls.TOLERATED * (1 + cls.SMALL / len(vectors)) * variances.mean() + 1e-6
+        losses = 1 - (1 + variances[-cls.DIRECTIONS :] / tolerated) ** -0.5
+        return cls(np.ascontiguousarray(axes[:, -cls.DIRECTIONS :]), losses)
+
+    def __call__(self, vectors: Array) -> Array:
+        return unit(vectors - (vectors @ self.axes * self.losses) @ self.axes.T)
+
+
+@dataclass(frozen=True)
 class Points:
     """Unit vectors. One that `is_low_passed` lacks its top bands, and is compared by the `low_columns` alone."""
 
     vectors: Array
     is_low_passed: Array
     low_columns: Array
+    damping: Damping | None = None
 
     def __len__(self) -> int:
         return len(self.vectors)
 
     def take(self, rows: Array | list[int]) -> "Points":
-        return Points(self.vectors[rows], self.is_low_passed[rows], self.low_columns)
+        return Points(self.vectors[rows], self.is_low_passed[rows], self.low_columns, self.damping)
 
     def only(self, columns: Array) -> "Points":
         return Points(unit(self.vectors[:, columns]), self.is_low_passed, self.low_columns[columns])
 
     @cached_property
+    def whole(self) -> Array:
+        return self.damping(self.vectors) if self.damping else self.vectors
+
+    @cached_property
     def low(self) -> Array:
+        if self.damping:
+            return self.damping(self.vectors * self.low_columns)
         return unit(self.vectors[:, self.low_columns])
 
     def similarity(self, others: "Points") -> Array:
         """(these, others) cosines."""
-        cosines: Array = self.vectors @ others.vectors.T
+        cosines: Array = self.whole @ others.whole.T
         if self.is_low_passed.any():
             cosines[self.is_low_passed] = self.low[self.is_low_passed] @ others.low.T
         if others.is_low_passed.any():

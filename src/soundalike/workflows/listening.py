@@ -26,7 +26,7 @@ from soundalike.io.source import BLOCK
 from soundalike.io.stamps import Stamp
 from soundalike.io.wav import float_header
 from soundalike.regions import Region, place
-from soundalike.similarity.events import Event, find_events
+from soundalike.similarity.event_finding import Event, find_events
 
 WHOLE_SAMPLES = 2**23
 """A stretch of up to this many samples, 3 minutes at 44.1 kHz, is drawn from all of them; a longer one from probes."""

@@ -1,5 +1,6 @@
 """All that searches load and fit, kept until the index changes. No result depends on what is here."""
 
+import logging
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from threading import RLock
@@ -54,6 +55,13 @@ class Cache:
             found: Kept = kept[key]
             return found
 
+    def as_stored(self, method: Method) -> Method:
+        """A method, or its earlier form for as long as more files have the signatures of that."""
+        if method.earlier is None:
+            return method
+        count = self.index.store.count_files
+        return method.as_earlier() if count(method.earlier.signature) > count(method.signature) else method
+
     def collection(self, method: Method) -> Collection:
         """All indexed segments, with their whole signatures."""
 
@@ -87,6 +95,9 @@ class Cache:
         """None if no segment has that time expansion."""
 
         def load() -> Searchable | None:
+            if method.is_earlier:
+                notice = "%s does without keypoints until you run `soundalike index` on %s again"
+                logging.getLogger("soundalike").warning(notice, method.name, self.index.folder)
             is_large = self.index.store.count_segments() > sketches.LARGE
             sketch = self.sketch(method) if is_large else None
             collection = sketch.collection if sketch else self.collection(method)

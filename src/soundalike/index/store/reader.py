@@ -101,6 +101,12 @@ class Store:
         with self.database.reading() as db:
             return bool(db.execute("SELECT 1 FROM finished WHERE recipe = ? LIMIT 1", [signature.key]).fetchone())
 
+    def count_files(self, signature: Node) -> int:
+        """Those that are there and have this signature."""
+        query = "SELECT count(*) FROM files JOIN finished USING (digest) WHERE is_present AND recipe = ?"
+        with self.database.reading() as db:
+            return int(db.execute(query, [signature.key]).fetchone()[0])
+
     def parts(self, digest: str) -> tuple[dict[int, set[str]], int | None]:
         """The keys of the signatures of each stored part, and the number of the last if that is among them."""
         query = "SELECT part, is_last, group_concat(recipe) FROM parts JOIN signatures USING (digest, part)"
