@@ -67,6 +67,7 @@ def interrupted(*given, start=loky.backend.fork_exec.fork_exec, **options):
         time.sleep(0.3)
     return worker
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 pressed = []
 loky.backend.fork_exec.fork_exec = interrupted
 threading.Thread(target=threading.Event().wait, daemon=True).start()  # it takes the signal, as those of BLAS do
