@@ -124,6 +124,8 @@ def analyse_part(
     is_query: bool = False,
 ) -> tuple[Analysis, bool]:
     """The `Work` that gives a part's segments and their signatures, and among those the keypoints of `passes`."""
+    if passes:
+        decoder.remember()
     rate = decoder.rate
     fitting = cutting.fitting(rate)
     per_part = round(cutting.part_seconds / fitting.seconds)

@@ -17,7 +17,7 @@ from soundalike.errors import require
 from soundalike.io.blocks import Blocks, Origin, Sound
 from soundalike.io.mixing import Mix
 from soundalike.io.seeking import SeekTable
-from soundalike.io.source import BLOCK, Source, UnreachableAudioError
+from soundalike.io.source import BLOCK, BlockMemory, Source, UnreachableAudioError
 from soundalike.io.source import UnreadableAudioError as UnreadableAudioError
 from soundalike.io.wav import PcmSource, float_header, pcm_source
 from soundalike.regions import LATEST, Region
@@ -76,6 +76,7 @@ class Decoder:
         self.channel = channel
         self._seek_table = seek_table
         self._notices: list[str] = []
+        self._memory: BlockMemory | None = None
         self._mix: Mix | None = None
         self._remixed = self._has_bad_samples = False
         with ExitStack() as resources, self._reporting_errors():
@@ -141,6 +142,11 @@ class Decoder:
                 self._seek_table = self._source.survey(check)  # type: ignore[attr-defined]
         return self._seek_table
 
+    def remember(self) -> None:
+        """From now on keep what is decoded, for a caller that will read the same minutes again."""
+        if not isinstance(self._source, PcmSource):
+            self._memory = BlockMemory(self._source)
+
     def blocks(self, start: float = 0.0, end: float | None = None) -> Blocks:
         """Mono samples from `start` to `end` seconds."""
         channels = 1 if self.channel else self.channels
@@ -168,13 +174,14 @@ class Decoder:
         return self._seek_table.length if self._seek_table and self._seek_table.samples else 2**62
 
     def _stored_blocks(self, first: int) -> Iterator[Array]:
+        source = self._memory or self._source
         if self.channels == 1 or self.channel or self._mix:
-            return self._source.blocks(first)
-        blocks = self._source.blocks(0)
+            return source.blocks(first)
+        blocks = source.blocks(0)
         probe = list(islice(blocks, PROBE))
         self._require(probe, "holds no audio that can be decoded")
         self._mix = Mix.of(self._finite(np.concatenate(probe, axis=1)))
-        return chain(probe[first // BLOCK :], blocks) if first <= PROBE * BLOCK else self._source.blocks(first)
+        return chain(probe[first // BLOCK :], blocks) if first <= PROBE * BLOCK else source.blocks(first)
 
     def _mixed(self, stored: Array) -> Sound:
         if self._mix is None:

@@ -1,7 +1,9 @@
 """What a reader of one kind of audio file provides."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import count
 from operator import itemgetter
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -10,6 +12,9 @@ from soundalike.arrays import Array
 from soundalike.errors import SoundalikeError
 
 BLOCK = 2**16
+
+REMEMBERED = 2**26
+"""Five minutes of one channel at 48 kHz."""
 
 Time = TypeVar("Time", int, float)
 
@@ -45,6 +50,32 @@ class Source(Protocol):
         """(channels, `BLOCK`) samples in their stored type, from sample `first` on. Only the last is shorter."""
 
     def close(self) -> None: ...
+
+
+class BlockMemory:
+    """A source's blocks, of which the first `REMEMBERED` bytes that are read are decoded only once."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._kept: dict[int, Array] = {}
+
+    def blocks(self, first: int) -> Iterator[Array]:
+        fresh = None
+        for at in count(first, BLOCK):
+            block = self._kept.get(at)
+            if block is None:
+                fresh = fresh or self._source.blocks(at)
+                block = next(fresh, None)
+            else:
+                fresh = None
+            if block is None:
+                return
+            if len(self._kept) * block.nbytes < REMEMBERED:
+                self._kept[at] = block
+            yield block
+            if block.shape[1] < BLOCK:
+                deque(fresh or (), maxlen=0)  # a source notes some problems only as it ends
+                return
 
 
 def between_gaps(gaps: Sequence[tuple[Time, Time]], first: Time, stop: Time) -> Iterator[tuple[Time, Time]]:
