@@ -118,6 +118,6 @@ def nips4b():
 if __name__ == "__main__":
     parts = {each.__name__: each for each in (crickets, ordinary, nips4b)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(parts))
-    for part in parser.parse_args().parts or parts:
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    for part in parser.parse_args().parts:
         parts[part]()

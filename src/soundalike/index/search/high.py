@@ -16,13 +16,11 @@ from soundalike.analysis.keypoints import pass_key
 from soundalike.analysis.segments import SHORTEST, SILENCE
 from soundalike.analysis.ultrasound import EXPANSION
 from soundalike.arrays import Array
-from soundalike.dsp.keypoints.foreground import BANDS, band_of
-from soundalike.dsp.keypoints.likeness import likeness
-from soundalike.dsp.keypoints.network import SCALE
 from soundalike.errors import SoundalikeError, require
 from soundalike.features.listening_band import Band
 from soundalike.features.salient_points import KEYPOINT, find_keypoints
 from soundalike.features.signatures import BAND
+from soundalike.finding.points import Points
 from soundalike.graph import Node
 from soundalike.graph.batching import ClipBatch
 from soundalike.index.hits import Hit
@@ -221,13 +219,8 @@ def _likeness_by_span(own: Array, others: Array, spans: Array) -> Array:
     has_sound = ends > firsts
     alike = np.where(has_sound, 0, QUIET)
     if len(own) and has_sound.any():
-        matches = likeness(*_described(own), *_described(others))
+        matches = Points.of(own).likeness(Points.of(others))
         edges = np.column_stack([firsts, ends])[has_sound].ravel()
         best = np.maximum.reduceat(np.pad(matches, ((0, 0), (0, 1))), edges, axis=1)[:, ::2]
         alike[has_sound] = best.mean(axis=0)
     return alike
-
-
-def _described(keypoints: Array) -> tuple[Array, Array]:
-    bands = np.rint(band_of(keypoints["frequency"])).astype(np.intp).clip(0, BANDS - 1)
-    return keypoints["descriptor"] * np.float32(1 / SCALE), bands
