@@ -11,7 +11,7 @@ from soundalike.cli.progress import progress_bar
 @click.argument("folder", type=options.PATH, default="soundalike-demo")
 @options.as_json
 def demo(folder: Path, as_json: bool) -> None:
-    """Make a small collection, index it, find a call in it, search it and score it."""
+    """Make a small collection, and try find and search on it."""
     from soundalike.regions import by_file
     from soundalike.workflows.demo import CALL, FILES, QUERY, demo
     from soundalike.workflows.synthesis import SCENES
