@@ -5,7 +5,7 @@ from sounds import noise, tone, write
 
 from soundalike import SoundalikeError
 from soundalike.features.salient_points import find_keypoints
-from soundalike.finding import Query, detections, find_calls, read_examples, score_of
+from soundalike.finding import Query, detections, find_calls, read_examples
 from soundalike.io.audio import Clip, read
 
 RATE = 22050
@@ -87,13 +87,6 @@ def test_scores_do_not_depend_on_the_collection_or_how_it_is_batched(query, fore
     among = [each for each in among if each.file == "forest.wav"]
     assert [each.span for each in among] == [each.span for each in alone]
     assert [each.score for each in among] == pytest.approx([each.score for each in alone], abs=1e-5)
-
-
-def test_the_surroundings_of_the_first_pass_give_the_same_calls(query, forest):
-    picked = forest["time"][score_of(query.affinity(forest)) >= 0.5]
-    stretches = [("forest.wav", forest[np.abs(forest["time"] - time) <= query.reach]) for time in picked]
-    assert len(picked) < len(forest) / 2
-    assert starts(find_calls(query, stretches)) == starts(find_calls(query, [("forest.wav", forest)]))
 
 
 @pytest.mark.parametrize("limit", [1, 3, 7])

@@ -1,14 +1,17 @@
 """From the keypoints of many recordings to one detection for each call."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from threading import Lock
 
 import numpy as np
 
 from soundalike.arrays import Array
 from soundalike.errors import require
-from soundalike.finding.points import Points
+from soundalike.features.salient_points import KEYPOINT
+from soundalike.finding.points import Points, frames_of
 from soundalike.finding.query import Pass, Query
+from soundalike.parallel import batches, cores, in_threads
 from soundalike.regions import Detection, Timeline
 
 THRESHOLD = 0.5
@@ -22,12 +25,22 @@ FIT_SPREAD = 0.15
 BATCH = 2**16
 """Keypoints of short recordings that are taken together."""
 
+LONGEST_ROUND = 32
+"""Batches. The first rounds are short, as under a limit each raises the fit that later ones must reach."""
+
+MOST_THREADS = 4
+"""Each holds a whole recording's keypoints, and only one reads at a time."""
+
 ANCHORS_AT_ONCE = 512
+BOUNDS_AT_ONCE = 4096
 
 APART = 2**40
 """Frames between the starts of stretches, when they are laid on one time line."""
 
 CANDIDATE = np.dtype([("recording", np.intp), ("fit", np.float64), ("box", np.float64, 4)])
+
+Batch = Sequence[tuple[int, Array]]
+"""The numbers of some recordings, each with its keypoints."""
 
 
 def find_calls(
@@ -41,17 +54,17 @@ def find_calls(
     """The calls that score `threshold` or more, best first, and at most `limit` of them.
 
     A stretch is a recording's name and its `KEYPOINT`s in order of time. A score depends only on the query and on the
-    keypoints within `query.reach`, so a stretch may be a whole recording, or just the surroundings of the keypoints
-    that a first pass has picked. A name may come more than once.
+    keypoints nearby.
     """
     require(0 <= threshold <= 1, f"a threshold must be between 0 and 1, not {threshold:g}")
     require(limit is None or limit > 0, "the number of detections must be at least 1")
     numbers: dict[str, int] = {}
     numbered = ((numbers.setdefault(name, len(numbers)), keypoints) for name, keypoints in stretches)
     best = _Best(fit_of(threshold), limit)
-    for batch in _batches(numbered):
-        for each in query.passes:
-            _search(each, batch, best)
+    waiting = enumerate(_batches(numbered))
+    count = 1
+    while _search_round(query, waiting, count, best):
+        count = min(2 * count, LONGEST_ROUND)
     names = list(numbers)
     calls = best.calls()
     rows = zip(calls["recording"].tolist(), calls["box"].tolist(), score_of(calls["fit"]).tolist(), strict=True)
@@ -109,7 +122,7 @@ def _one_for_each_call(candidates: Array, limit: int | None) -> Array:
     return ranked[kept]
 
 
-def _batches(stretches: Iterable[tuple[int, Array]]) -> Iterator[list[tuple[int, Array]]]:
+def _batches(stretches: Iterable[tuple[int, Array]]) -> Iterator[Batch]:
     batch = []
     size = 0
     for recording, keypoints in stretches:
@@ -123,35 +136,87 @@ def _batches(stretches: Iterable[tuple[int, Array]]) -> Iterator[list[tuple[int,
         yield batch
 
 
-def _search(query: Pass, batch: Sequence[tuple[int, Array]], best: _Best) -> None:
-    """Fit the query at the most promising keypoints first, until none that is left could be among the best."""
-    recordings = np.array([recording for recording, _ in batch])
-    # Joined as bytes, since NumPy would compare the fields of every pair of arrays.
-    keypoints = np.frombuffer(b"".join(own.tobytes() for _, own in batch), batch[0][1].dtype)
-    is_heard = keypoints["expansion"] == query.expansion
-    owners = np.repeat(np.arange(len(batch)), [len(own) for _, own in batch])[is_heard]
-    points = Points.of(np.compress(is_heard, keypoints))
-    points = points._replace(frames=points.frames + APART * owners)
+def _search_round(query: Query, waiting: Iterator[tuple[int, Batch]], count: int, best: _Best) -> bool:
+    """Search the next `count` batches side by side, and say whether there were so many.
 
-    bounds = query.affinity(points)
-    shortlist = np.flatnonzero(bounds >= best.least_fit)
-    shortlist = shortlist[np.argsort(-bounds[shortlist], kind="stable")]
-    for first in range(0, len(shortlist), ANCHORS_AT_ONCE):
-        anchors = shortlist[first : first + ANCHORS_AT_ONCE]
-        if bounds[anchors[0]] < best.least_fit:
+    Each starts from what was known before the round, so that no result depends on which thread was quicker.
+    """
+    turn = Lock()
+    found = {}
+
+    def search_next(_: int) -> None:
+        with turn:  # one thread reads while the others compute
+            number, batch = next(waiting, (0, ()))
+        if batch:
+            found[number] = _Best(best.least_fit, best.limit)
+            for each in query.passes:
+                _search(each, batch, found[number])
+
+    in_threads(search_next, range(count), min(cores(), MOST_THREADS))
+    for number in sorted(found):
+        best.add(np.concatenate(found[number].candidates))
+    return len(found) == count
+
+
+def _search(query: Pass, batch: Batch, best: _Best) -> None:
+    """Fit the query at the most promising keypoints first, until none that is left could be among the best.
+
+    Three bounds on the fit, each dearer and tighter than the last, spare nearly all keypoints the fit itself.
+    """
+    heard = _Heard(batch, query)
+    anchors = query.hopeful(heard.keypoints["descriptor"], best.least_fit)
+    affinities = _in_groups(lambda some: query.affinity(heard.points(some)), anchors)
+    is_promising = affinities >= best.least_fit
+    anchors = anchors[is_promising]
+    affinities = affinities[is_promising]
+    ceilings = _in_groups(lambda some: query.ceiling(*heard.around(some)), anchors)
+    bounds = np.minimum(affinities, ceilings)
+
+    ranked = np.argsort(-bounds, kind="stable")
+    for some in batches(len(ranked), ANCHORS_AT_ONCE):
+        chosen = ranked[some][bounds[ranked[some]] >= best.least_fit]
+        if not len(chosen):
             break
-        near = _surroundings(points.frames, anchors, query.reach)
-        fits, boxes = query.calls(points.chosen(near), np.searchsorted(near, anchors), APART * owners[anchors])
-        candidates = np.empty(len(anchors), CANDIDATE)
-        candidates["recording"] = recordings[owners[anchors]]
-        candidates["fit"] = np.minimum(fits, bounds[anchors])
+        owners = heard.owners[anchors[chosen]]
+        fits, boxes = query.calls(*heard.around(anchors[chosen]), APART * owners)
+        candidates = np.empty(len(chosen), CANDIDATE)
+        candidates["recording"] = heard.recordings[owners]
+        candidates["fit"] = np.minimum(fits, affinities[chosen])
         candidates["box"] = boxes
         best.add(candidates)
 
 
-def _surroundings(frames: Array, anchors: Array, reach: int) -> Array:
-    """The indices of the points within `reach` frames of any anchor."""
-    firsts = np.searchsorted(frames, frames[anchors] - reach)
-    ends = np.searchsorted(frames, frames[anchors] + reach, side="right")
-    changes = np.bincount(firsts, minlength=len(frames) + 1) - np.bincount(ends, minlength=len(frames) + 1)
-    return np.flatnonzero(np.cumsum(changes))
+def _in_groups(bound: Callable[[Array], Array], anchors: Array) -> Array:
+    bounds = np.empty(len(anchors), np.float32)
+    for some in batches(len(anchors), BOUNDS_AT_ONCE):
+        bounds[some] = bound(anchors[some])
+    return bounds
+
+
+class _Heard:
+    """The keypoints of a batch that have a pass's expansion, on one time line."""
+
+    def __init__(self, batch: Batch, query: Pass) -> None:
+        self.reach = query.reach
+        self.recordings = np.array([recording for recording, _ in batch])
+        # Joined as bytes, since NumPy would compare the fields of every pair of arrays.
+        self.keypoints = np.concatenate([own.view(f"V{KEYPOINT.itemsize}") for _, own in batch]).view(KEYPOINT)
+        self.owners = np.repeat(np.arange(len(batch)), [len(own) for _, own in batch])
+        is_heard = self.keypoints["expansion"] == query.expansion
+        if not is_heard.all():
+            self.keypoints = self.keypoints.compress(is_heard)
+            self.owners = self.owners[is_heard]
+        self.frames = frames_of(self.keypoints, query.expansion) + APART * self.owners
+
+    def points(self, indices: Array) -> Points:
+        return Points.of(self.keypoints.take(indices))._replace(frames=self.frames[indices])
+
+    def around(self, anchors: Array) -> tuple[Points, Array]:
+        """The points within reach of any anchor, and where the anchors are among them."""
+        frames = np.sort(self.frames[anchors])
+        ends = np.searchsorted(self.frames, frames + self.reach, side="right")
+        firsts = np.searchsorted(self.frames, frames - self.reach)
+        firsts[1:] = np.maximum(firsts[1:], ends[:-1])
+        counts = ends - firsts
+        near = np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
+        return self.points(near), np.searchsorted(near, anchors)

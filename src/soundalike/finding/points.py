@@ -10,21 +10,21 @@ from soundalike.dsp.keypoints.likeness import likeness
 from soundalike.dsp.keypoints.network import SCALE
 
 
+def frames_of(keypoints: Array, expansion: Array | float) -> Array:
+    return np.asarray(np.rint(keypoints["time"] * expansion * FRAME_RATE), np.int64)
+
+
 class Points(NamedTuple):
     frames: Array
     bands: Array
     descriptors: Array
-    """Of unit length, or shorter for the mean of a cluster."""
+    """Of unit length."""
 
     @classmethod
     def of(cls, keypoints: Array) -> Self:
         expansions = keypoints["expansion"].astype(np.float32)
-        frames = np.rint(keypoints["time"] * expansions * FRAME_RATE).astype(np.int64)
         bands = np.rint(band_of(keypoints["frequency"] / expansions)).astype(np.intp).clip(0, BANDS - 1)
-        return cls(frames, bands, keypoints["descriptor"] * np.float32(1 / SCALE))
-
-    def chosen(self, which: Array | slice) -> Self:
-        return type(self)(*(values[which] for values in self))
+        return cls(frames_of(keypoints, expansions), bands, keypoints["descriptor"] * np.float32(1 / SCALE))
 
     def likeness(self, others: "Points") -> Array:
         """(these, others)."""

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from soundalike.arrays import Array
-from soundalike.dsp.keypoints.foreground import FRAME_RATE
-from soundalike.dsp.keypoints.network import SCALE, shipped_weights
+from soundalike.dsp.keypoints.network import DIMENSIONS, SCALE, shipped_weights
 from soundalike.errors import require
 from soundalike.finding.examples import Example
 from soundalike.finding.points import Points
 from soundalike.finding.template import Template
+from soundalike.parallel import batches
 
 NOISE_STRENGTH = 3.0
 """dB that the peaks of noise reach. A keypoint weighs as much as its strength beyond that."""
@@ -41,6 +41,12 @@ VETO = 4.0
 at this rate.
 """
 
+ROUNDING = 1e-4
+"""Added to a bound that is summed in another order than the fit, so that rounding never brings it under."""
+
+LONGEST_PRODUCT = (1 + 0.5 * DIMENSIONS**0.5 / SCALE) ** 2
+"""Of two unit descriptors that were rounded to bytes."""
+
 KEYPOINTS_AT_ONCE = 4096
 
 
@@ -52,25 +58,6 @@ class Query:
         self.passes = [
             Pass(expansion, examples, counter_examples) for expansion in sorted({each.expansion for each in examples})
         ]
-
-    @property
-    def reach(self) -> float:
-        """Seconds on each side of a keypoint within which others can bear on a detection there."""
-        return max(each.reach / (FRAME_RATE * each.expansion) for each in self.passes)
-
-    def affinity(self, keypoints: Array) -> Array:
-        """The first pass: for each `KEYPOINT`, the best fit that a call anchored on it can have.
-
-        It needs only the descriptor, frequency and expansion, and is a maximum of dot products with the examples'
-        keypoints, so the mean of a cluster of keypoints can stand in for them. `score_of` makes a score of it.
-        """
-        affinity = np.full(len(keypoints), -np.inf, np.float32)
-        for first in range(0, len(keypoints), KEYPOINTS_AT_ONCE):
-            some = slice(first, first + KEYPOINTS_AT_ONCE)
-            points = Points.of(keypoints[some])
-            for each in self.passes:
-                np.copyto(affinity[some], each.affinity(points), where=keypoints["expansion"][some] == each.expansion)
-        return affinity
 
 
 class Pass:
@@ -85,9 +72,28 @@ class Pass:
         everyday = _joined([each.loose_fit(_everyday()) for each in self.templates])
         self.chance = min(float(np.quantile(everyday, CHANCE_QUANTILE)), HIGHEST_CHANCE)
 
+    def hopeful(self, descriptors: Array, least_fit: float) -> Array:
+        """The indices of those stored descriptors whose `affinity` could reach a fit if pitch cost nothing."""
+        least_likeness = self.chance + least_fit * (1 - self.chance) - ANCHOR_SLACK - ROUNDING
+        if least_likeness <= 0:
+            return np.arange(len(descriptors))
+        needed = least_likeness + np.concatenate([each.anchor_costs for each in self.templates])
+        own = np.concatenate([each.points.descriptors for each in self.templates])
+        # Scaled so that a product of 1 is enough, whichever keypoint gives it.
+        probes = (own / (SCALE * needed[:, None]))[needed <= LONGEST_PRODUCT]
+        best = np.empty(len(descriptors), np.float32)
+        for some in batches(len(descriptors), KEYPOINTS_AT_ONCE):
+            best[some] = (probes @ descriptors[some].astype(np.float32).T).max(axis=0, initial=0)
+        return np.flatnonzero(best >= 1)
+
     def affinity(self, points: Points) -> Array:
+        """The best fit that a call anchored on each point may have, whatever lies around it."""
         closest = [each.anchoring(each.points.likeness(points)).max(axis=0) for each in self.templates]
         return self._over_chance(np.max(closest, axis=0) + ANCHOR_SLACK)
+
+    def ceiling(self, points: Points, anchors: Array) -> Array:
+        """A fit that `calls` does not exceed at each anchor."""
+        return self._over_chance(_joined([each.ceiling(points, anchors) for each in self.templates]) + ROUNDING)
 
     def _over_chance(self, likeness: Array) -> Array:
         """0 for what everyday sounds reach by chance, and 1 for a perfect match, whatever the query."""

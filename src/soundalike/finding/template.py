@@ -57,26 +57,44 @@ class Template:
         """Frames on each side of an anchor that can bear on the fit."""
         return int(np.ptp(self.points.frames)) + REACH_FRAMES
 
+    @property
+    def anchor_costs(self) -> Array:
+        """What each keypoint loses as an anchor: the minor ones should not place a call."""
+        return np.asarray(-MINOR_COST * np.log(self.weights / self.weights.max()))
+
     def anchoring(self, alike: Array) -> Array:
-        """The likeness of its keypoints to others, less a cost for the minor ones, which should not place a call."""
-        return np.asarray(alike + MINOR_COST * np.log(self.weights / self.weights.max())[:, None])
+        """The likeness of its keypoints to others, less their costs as anchors."""
+        return np.asarray(alike - self.anchor_costs[:, None])
 
     def loose_fit(self, runs: Array) -> Array:
         """How well it fits each of some (runs, keypoints, dimensions) of descriptors, at any pitch and in any order."""
         matches = (self.points.descriptors @ runs.transpose(1, 2, 0)).max(axis=0)
         return np.asarray(np.log(self.weights @ np.exp(SHARPNESS * matches)) / SHARPNESS)
 
+    def ceiling(self, points: Points, anchors: Array) -> Array:
+        """What `fit` would give if timing cost nothing. That is never less, and is far quicker to work out."""
+        alike = self.points.likeness(points)
+        _, _, near = self._laid(points, anchors, alike)
+        by_point = np.ascontiguousarray(alike.T)
+        matches = np.full((len(anchors), len(alike)), NO_MATCH, np.float32)
+        for neighbours in near:
+            np.maximum(matches, by_point.take(neighbours, axis=0), out=matches)
+        return np.asarray(np.log(np.exp(SHARPNESS * matches) @ self.weights) / SHARPNESS)
+
+    def _laid(self, points: Points, anchors: Array, alike: Array) -> tuple[Array, Array, Array]:
+        """Which of its keypoints falls on each anchor, the delay, and the (neighbours, anchors) points within reach."""
+        leading = self.anchoring(alike.take(anchors, axis=1)).argmax(axis=0)
+        delays = points.frames[anchors] - self.points.frames[leading]
+        firsts = np.searchsorted(points.frames, delays + self.points.frames.min() - REACH_FRAMES)
+        ends = np.searchsorted(points.frames, delays + self.points.frames.max() + REACH_FRAMES, side="right")
+        return leading, delays, np.minimum(firsts + np.arange((ends - firsts).max())[:, None], ends - 1)
+
     def fit(self, points: Points, anchors: Array) -> Fit:
         """Lay the example so that its most like keypoint falls on each anchor, and let each of the others take its best
         match nearby. `points` are in order of time, and `anchors` index them.
         """
         alike = self.points.likeness(points)
-        leading = self.anchoring(alike[:, anchors]).argmax(axis=0)
-        delays = points.frames[anchors] - self.points.frames[leading]
-
-        firsts = np.searchsorted(points.frames, delays + self.points.frames.min() - REACH_FRAMES)
-        ends = np.searchsorted(points.frames, delays + self.points.frames.max() + REACH_FRAMES, side="right")
-        near = np.minimum(firsts + np.arange((ends - firsts).max())[:, None], ends - 1)
+        leading, delays, near = self._laid(points, anchors, alike)
         near_frames = (points.frames[near] - delays - self.points.frames[0]).astype(np.float32)
         own_frames = (self.points.frames - self.points.frames[0]).astype(np.float32)
 
