@@ -67,7 +67,7 @@ def variations(method, real):
     vectors = method.space(real, np.arange(len(real))).sketch(real)
     alike = np.argsort(euclidean(vectors, vectors), axis=1)[:, 1:40]
     is_fixed = np.array(
-        [column.startswith(("landmark", "live", "weight", "cutoff")) for column in method.signature.columns]
+        [column.startswith(("brief", "live", "weight", "cutoff")) for column in method.signature.columns]
     )
 
     def draw(count):

@@ -1,6 +1,6 @@
 """Precision at 5 / MAP of each method, with no labels and the query's group left out.
 
-Usage: python retrieval_quality.py [methods] [ablation] [copies] [feedback] [hour]
+Usage: python retrieval_quality.py [methods] [large] [ablation] [copies] [feedback] [hour]
 """
 
 import sys
@@ -15,16 +15,20 @@ from derived_sets import RATE, load, loudest, rms
 from harness import dataset, row, scratch
 
 import soundalike as sa
-from soundalike.features.signatures import EVENT_LAYOUT, SCENE_LAYOUT, Layout
+from soundalike.evaluation.retrieval import GroundTruth
+from soundalike.features.signatures import SCENE_LAYOUT, Layout
 from soundalike.index.search.score import with_feedback
 from soundalike.io.audio import Clip, read, write_wav
 from soundalike.parallel import no_progress
 from soundalike.similarity import as_method
 from soundalike.similarity.collection import Collection
+from soundalike.similarity.events import EventSpace
 from soundalike.similarity.scene import VectorSpace
 from soundalike.workflows.corpus import load_corpus
 
 SHARED = ["esc10", "salient"]
+MEASURED = "esc20"
+"""Nothing is tuned on it."""
 SCENE, EVENTS = as_method("scene"), as_method("events")
 
 
@@ -38,7 +42,7 @@ def pair(scores):
 
 @cache
 def folder_of(name):
-    return dataset(name) if name in SHARED else derived_sets.make(name, SCRATCH)
+    return dataset(name) if name in [*SHARED, MEASURED] else derived_sets.make(name, SCRATCH)
 
 
 @cache
@@ -57,7 +61,7 @@ def methods():
         "bof",
         "mfcc",
     ]
-    sets = [*SHARED, *derived_sets.SETS]
+    sets = [*SHARED, *derived_sets.SETS, MEASURED]
     found = [sa.evaluate(folder_of(name), names, seeds=3 if name in SHARED else 1).scores for name in sets]
     line("method", *sets)
     for position, name in enumerate(names):
@@ -65,38 +69,68 @@ def methods():
     line("chance", *(f"{each[0].chance_p_at_5:.3f} / {each[0].chance_map:.3f}" for each in found))
     for what, scores, targets in [
         ("scene, esc10", found[0][0], (0.92, 0.85)),
-        ("events, salient", found[1][1], (0.68, 0.58)),
+        ("events, salient", found[1][1], (0.68, 0.70)),
     ]:
         row(what, pair(scores), "{} / {}".format(*targets), scores.p_at_5 >= targets[0] and scores.map >= targets[1])
+    for name, target in [("mixtures-held-out", 0.50), (MEASURED, 0.52)]:
+        events = found[sets.index(name)][1]
+        row(f"events, {name}", f"MAP {events.map:.3f}", f"{target:.2f}", events.map >= target)
     sparsest, bag = found[1][3], found[1][5]
     row("sparsest atoms on salient", pair(sparsest), f"above bof, {pair(bag)}", sparsest.map > bag.map)
 
 
+def large():
+    """`search` among esc10 and esc20 together: too many segments for one graph, so each query re-ranks its own."""
+    corpora = [corpus_of("esc10"), corpus_of(MEASURED)]
+    labels = [label for corpus in corpora for label in corpus.labels]
+    groups = [(number, group) for number, corpus in enumerate(corpora) for group in corpus.truth.groups.tolist()]
+    truth = GroundTruth(labels, groups)
+    line("method", "direct", "as `search` re-ranks", "in one graph")
+    for method in (SCENE, EVENTS):
+        collections = [Collection.of(corpus.analyses, method.signature) for corpus in corpora]
+        signatures = np.concatenate([each.signatures[np.cumsum(each.counts) - each.counts] for each in collections])
+        recordings = np.arange(len(signatures))
+        direct = method.with_options(rerank=False).space(signatures, recordings)
+        as_searched = method.space(signatures, recordings)
+        one_graph = method.space(signatures, recordings)
+        one_graph.is_one_graph = True
+        rankings = [[space.search(query[None]) for query in signatures] for space in (direct, as_searched, one_graph)]
+        line(f"`{method.name}`", *(pair(truth.summarise(truth.score(rows))) for rows in rankings))
+
+
+def scene_without(part, signatures, recordings):
+    layout = Layout(tuple(block for block in SCENE_LAYOUT.blocks if part not in block.name))
+    kept = np.append(np.flatnonzero(np.isin(SCENE_LAYOUT.block_names, layout.block_names)), SCENE_LAYOUT.width)
+    return VectorSpace(signatures[..., kept], recordings, layout, rerank=part != "re-ranking")
+
+
+def events_without(part, signatures, recordings):
+    is_kept = [part not in column for column in EVENTS.signature.columns]
+    space = EventSpace(signatures * is_kept, recordings, rerank=part != "re-ranking")
+    if part == "damping":
+        space.damping = None
+    return space
+
+
 def ablation():
-    """MAP with one part taken out, less MAP with all of them."""
+    """MAP with all parts, less MAP with one of them taken out."""
     sets = [*SHARED, *(name for name in derived_sets.SETS if "tuning" in name)]
 
-    def score(method, name, without="nothing", rerank=True):
+    def score(method, space_without, part, name):
         corpus = corpus_of(name)
-        whole = SCENE_LAYOUT if method is SCENE else EVENT_LAYOUT
-        layout = Layout(tuple(block for block in whole.blocks if without not in block.name))
-        kept = np.append(np.flatnonzero(np.isin(whole.block_names, layout.block_names)), whole.width)
         collection = Collection.of(corpus.analyses, method.signature)
-        space = partial(VectorSpace, layout=layout, rerank=rerank)
-        rows = replace(collection, signatures=collection.signatures[..., kept]).file_distances(
-            replace(method, space=space)
-        )
+        rows = collection.file_distances(replace(method, space=partial(space_without, part)))
         return np.nanmean(corpus.truth.score(rows)[:, 1])
 
-    for method, own in ((SCENE, ["contours", "grain", "event_"]), (EVENTS, [])):
-        whole = [score(method, name) for name in sets]
+    for method, space_without, own in [
+        (SCENE, scene_without, ["contours", "grain", "event_"]),
+        (EVENTS, events_without, ["pooled", "damping"]),
+    ]:
+        whole = {name: score(method, space_without, "nothing", name) for name in sets}
         line(f"`{method.name}`", *sets)
-        line("MAP", *(f"{each:.3f}" for each in whole))
-        parts = {part: {"without": part} for part in ["timbre", "ripples", "fluctuation", "tonality", *own]}
-        for part, options in {**parts, "re-ranking": {"rerank": False}}.items():
-            line(
-                part, *(f"{full - score(method, name, **options):+.3f}" for name, full in zip(sets, whole, strict=True))
-            )
+        line("MAP", *(f"{each:.3f}" for each in whole.values()))
+        for part in ["timbre", "ripples", "fluctuation", "tonality", *own, "re-ranking"]:
+            line(part, *(f"{full - score(method, space_without, part, name):+.3f}" for name, full in whole.items()))
 
 
 def write_mp3(path, samples, rate):
@@ -196,5 +230,5 @@ def hour():
 
 if __name__ == "__main__":
     with scratch() as SCRATCH:
-        for part in sys.argv[1:] or ["methods", "ablation", "copies", "feedback", "hour"]:
+        for part in sys.argv[1:] or ["methods", "large", "ablation", "copies", "feedback", "hour"]:
             globals()[part]()

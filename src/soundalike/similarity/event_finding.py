@@ -16,8 +16,16 @@ from soundalike.similarity.vectors import unit
 WEAKEST = 0.2
 """A keypoint with less than this share of the greatest strength is in no event."""
 
+KIN = 0.7
+TOGETHER = 0.04
+"""Sounds that overlap are one event if the weaker has this share of the strength, or they start this close."""
+
+PAUSE = 0.15
+REPEAT = 0.7
+"""A note that follows within so many seconds, with a cosine above this, goes on with the same event."""
+
 LONGEST = 1.5
-"""Seconds, as played, beyond which an event takes in no more keypoints."""
+"""Seconds beyond which an event takes in no more keypoints. All times are as played."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +45,27 @@ def find_events(heard: Heard, where: Region, front_end: FrontEnd) -> list[Event]
     points = _keypoint_events(heard, where, front_end, expansion)
     groups: list[list[Event]] = []
     for point in sorted(points, key=lambda each: -each.strength):
-        # Harmonics sound together without touching, so only time counts.
         met = [group for group in groups if hull(group).overlaps_spans(np.array(point.span))]
-        if not met:
+        if len(met) > 1:
+            continue
+        own = next((group for group in met or groups if _belongs(point, group, expansion)), None)
+        if own:
+            own.append(point)
+        elif not met:
             groups.append([point])
-        elif len(met) == 1 and hull([*met[0], point]).seconds * expansion <= LONGEST:
-            met[0].append(point)
     return sorted(map(_joined, groups), key=place)
+
+
+def _belongs(point: Event, group: list[Event], expansion: float) -> bool:
+    """Whether a keypoint is a harmonic or a further note of a group, whose first is its strongest."""
+    first = group[0]
+    pause = -hull(group).shared_seconds(np.array(point.span)) * expansion
+    if pause > PAUSE or hull([*group, point]).seconds * expansion > LONGEST:
+        return False
+    starts_together = abs(point.start - first.start) * expansion <= TOGETHER
+    is_harmonic = pause < 0 and (starts_together or point.strength >= KIN * first.strength)
+    is_in_band = point.band[0] < first.band[1] and first.band[0] < point.band[1]
+    return bool(is_harmonic or (is_in_band and point.descriptor @ first.descriptor > REPEAT))
 
 
 def _keypoint_events(heard: Heard, where: Region, front_end: FrontEnd, expansion: float) -> list[Event]:

@@ -19,15 +19,15 @@ from soundalike.similarity.method import Method, method
 from soundalike.similarity.scene import VectorSpace
 from soundalike.similarity.vectors import Damping, Points, unit
 
-KEYPOINT_SHARE = 0.3
+KEYPOINT_SHARE = 0.35
 """The pooled descriptor's share of a similarity."""
 
 UNLIKE = 0.5
 BAND_SPREAD = 2.0
 """Two keypoints may be the same sound if their cosine is above the first, and they are about so few bands apart."""
 
-FRAME_WEIGHTS = np.exp(-0.5 * (np.arange(-4, 5) / 2) ** 2)
-"""A pair's vote for its own offset, and for those some frames to each side."""
+FRAME_REACH = 2
+"""Offsets within so many frames of each other are the same."""
 
 SURE = 0.06
 """The share of a query's votes from which a segment moves up. Chance gives that to about one in 250."""
@@ -55,7 +55,7 @@ class EventSpace(VectorSpace):
         # One more than there are, so that the descriptor of a lone segment is not the centre itself.
         self.centre = pooled.sum(axis=0) / (np.count_nonzero(pooled.any(axis=1)) + 1)
         self.aspect_names = np.append(self.aspect_names, ["keypoints"] * len(self.centre))
-        self.survives_cutoff = np.append(self.survives_cutoff, np.ones(len(self.centre), bool))
+        self.survives_cutoff = np.append(self.survives_cutoff, np.zeros(len(self.centre), bool))
         self.event_columns = np.ones(len(self.survives_cutoff), bool)
         self.damping = Damping.fit(self.scaled(signatures[:: 1 + len(signatures) // Damping.SAMPLE]))
 
@@ -98,12 +98,14 @@ def _votes(ours: Brief, theirs: Brief) -> tuple[Array, Array, Array]:
     in_pitch = np.exp(-0.5 * ((ours.bands[our] - theirs.bands[their]) / BAND_SPREAD) ** 2)
     shares = ours.strengths[our] / ours.strengths.sum()
     weights = shares * in_pitch * (cosines[our, their] - UNLIKE) / (1 - UNLIKE)
-    is_counted = in_pitch > 0.1
     ballots = (theirs.segments[their] << 32) + 2**31 + theirs.frames[their] - ours.frames[our]
-    nearby = np.arange(len(FRAME_WEIGHTS)) - len(FRAME_WEIGHTS) // 2
-    choices, chosen = np.unique(ballots[is_counted, None] + nearby, return_inverse=True)
-    votes = np.bincount(chosen.ravel(), np.outer(weights[is_counted], FRAME_WEIGHTS).ravel())
-    most_first = np.argsort(-votes, kind="stable")
-    segments, firsts = np.unique(choices[most_first] >> 32, return_index=True)
-    best = most_first[firsts]
-    return segments, votes[best], choices[best] % 2**32 - 2**31
+    counted = np.flatnonzero(in_pitch > 0.1)
+    counted = counted[np.argsort(ballots[counted])]
+    ballots = ballots[counted]
+    totals = np.append(0, np.cumsum(weights[counted]))
+    firsts, stops = np.searchsorted(ballots, [ballots - FRAME_REACH, ballots + FRAME_REACH + 1])
+    votes = totals[stops] - totals[firsts]
+    most_first = np.argsort(-votes)
+    segments, ranks = np.unique(ballots[most_first] >> 32, return_index=True)
+    best = most_first[ranks]
+    return segments, votes[best], ballots[best] % 2**32 - 2**31

@@ -46,7 +46,7 @@ class Explanation:
     aspects: list[Aspect]
     """Best first."""
     matches: list[Match]
-    """Best first. Methods that compare whole clips have none."""
+    """Best first. There are none for a method that compares whole clips, or a clip in which nothing stands out."""
     is_same_sound: bool
     """Whether the query itself is heard in the hit, and not only something like it."""
     heard: tuple[Heard, Heard]
@@ -159,7 +159,7 @@ def _query_heard_at(space: EventSpace, signatures: tuple[Array, Array], heard: t
 
 def _where(component: Component) -> str:
     first_start, first_end = component.spans[0]
-    digits = 1 if first_end - first_start > 0.2 else 2
+    digits = 1 + sum(first_end - first_start <= seconds for seconds in (0.2, 0.02))
     spans = ", ".join(f"{start:.{digits}f}-{end:.{digits}f}" for start, end in component.spans[:3])
     more = f" and {len(component.spans) - 3} more" if len(component.spans) > 3 else ""
     band = "-".join(f"{round(hz, -1):,.0f}" for hz in component.band)

@@ -134,7 +134,7 @@ export async function why(root, values, signal) {
           "section.sheet.padded",
           {},
           h("h3", {}, "Matched parts"),
-          note(rows.length ? verdict : "This method compares the clips as wholes, so it has no parts to show."),
+          note(rows.length ? verdict : "No parts to show: these clips were compared as wholes."),
           rows,
         ),
         h(
