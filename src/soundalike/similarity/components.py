@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
@@ -159,9 +160,7 @@ def match_events(method: Method, heard: Sequence[Heard], places: Sequence[Region
         hit = clips[1].component(masks[1], [clips[1].stretch(at, at + seconds)])
         return [Match(query, replace(hit, low=query.low, high=query.high), 0.0)]
     queries, hits = (find_events(clip.heard, clip.place, front_end) for clip in clips)
-    distances = np.array([[_distance(query, hit) for hit in hits] for query in queries]).reshape(
-        len(queries), len(hits)
-    )
+    distances = np.reshape([_distance(*pair) for pair in product(queries, hits)], (len(queries), len(hits)))
     return [
         Match(clips[0].boxed(masks[0], queries[query]), clips[1].boxed(masks[1], hits[hit]), distance)
         for query, hit, distance in _nearest_pairs(distances)

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from soundalike.arrays import Array
-from soundalike.dsp.keypoints.foreground import FRAME_RATE
 from soundalike.features.event_keypoints import IS_SHORT_QUERY, POOLED, Brief, keypoint_signature
 from soundalike.features.listening_band import Band
 from soundalike.features.signatures import BAND, EVENT_LAYOUT, event_signature
@@ -72,24 +71,22 @@ class EventSpace(VectorSpace):
         distances = super().search(query)
         if len(query) > 1:
             return distances
-        sureness, _ = self.occurrences(query[0])
+        sureness = self.sureness(query[0])
         return np.asarray(distances * (SURE / np.maximum(sureness, SURE)) ** 3)
 
-    def occurrences(self, query: Array) -> tuple[Array, Array]:
-        """For each segment: how surely a short query itself is heard in it, and after how many seconds, as played."""
+    def sureness(self, query: Array) -> Array:
+        """For each segment, how surely a short query itself is heard in it. It is 0 for any other query."""
         sureness = np.zeros(len(self.signatures), np.float32)
-        offsets = np.zeros(len(self.signatures))
         if query[0, IS_SHORT_QUERY]:
             ours = Brief.of(query[None])
             for some in batches(len(self.signatures), SEGMENTS_AT_ONCE):
-                segments, votes, frames = _votes(ours, Brief.of(self.signatures[some]))
-                sureness[some][segments] = votes
-                offsets[some][segments] = frames / FRAME_RATE
-        return sureness, offsets
+                segments, votes = _votes(ours, Brief.of(self.signatures[some]))
+                np.maximum.at(sureness[some], segments, votes)
+        return sureness
 
 
-def _votes(ours: Brief, theirs: Brief) -> tuple[Array, Array, Array]:
-    """The segments with keypoints like ours, and for each the most votes for one offset, and that offset in frames.
+def _votes(ours: Brief, theirs: Brief) -> tuple[Array, Array]:
+    """For each pair of like keypoints, its segment and all the votes for its offset there.
 
     Each like pair votes for the offset between its two, as in Wang 2003. All of ours together have one vote.
     """
@@ -104,8 +101,4 @@ def _votes(ours: Brief, theirs: Brief) -> tuple[Array, Array, Array]:
     ballots = ballots[counted]
     totals = np.append(0, np.cumsum(weights[counted]))
     firsts, stops = np.searchsorted(ballots, [ballots - FRAME_REACH, ballots + FRAME_REACH + 1])
-    votes = totals[stops] - totals[firsts]
-    most_first = np.argsort(-votes)
-    segments, ranks = np.unique(ballots[most_first] >> 32, return_index=True)
-    best = most_first[ranks]
-    return segments, votes[best], ballots[best] % 2**32 - 2**31
+    return ballots >> 32, totals[stops] - totals[firsts]

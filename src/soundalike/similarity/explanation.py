@@ -10,7 +10,7 @@ import soxr
 
 from soundalike.analysis.segments import Heard
 from soundalike.arrays import Array
-from soundalike.features.event_keypoints import keypoint_expansion
+from soundalike.dsp.fourier import fast_size
 from soundalike.io.audio import Clip, read, write_wav
 from soundalike.io.output import replacing
 from soundalike.similarity.components import Component, Match, match_atoms, match_events
@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 
 RIVALS = 2000
 """Segments of the collection with which a hit is compared in each aspect."""
-
-SLACK = 0.03
-"""Seconds, as played, by which the keypoints may misplace a query in a hit."""
 
 SAME_SOUND = 0.3
 """The correlation of two waveforms, one of them 10 dB below other sound, that hold the very same recording."""
@@ -142,19 +139,19 @@ def _aspects(space: Space, query: Array, hit: Array) -> list[Aspect]:
 
 def _query_heard_at(space: EventSpace, signatures: tuple[Array, Array], heard: tuple[Heard, Heard]) -> float | None:
     """How many seconds into the hit, as it is heard, the query itself starts: where keypoints and waveforms agree."""
-    (sureness,), (played,) = space.over(signatures[1][None], np.zeros(1)).occurrences(signatures[0])
+    (sureness,) = space.over(signatures[1][None], np.zeros(1)).sureness(signatures[0])
     if sureness <= SURE:
         return None
     query, hit = heard
-    samples_per_second = hit.rate * hit.shift / keypoint_expansion(hit.shift)
-    first = round((played - SLACK) * samples_per_second)
     # Differences, so that rumble counts for little.
     ours = np.diff(soxr.resample(query.samples, query.rate, hit.rate))
-    positions = first + np.arange(len(ours) + round(2 * SLACK * samples_per_second))
-    theirs = np.diff(np.take(hit.samples, positions, mode="clip"))
-    correlations = np.abs(np.correlate(theirs, ours))
-    is_same = correlations.max() > SAME_SOUND * np.linalg.norm(ours) * np.linalg.norm(theirs)
-    return float(first + correlations.argmax()) / hit.rate if is_same else None
+    theirs = np.pad(np.diff(hit.samples), len(ours))
+    size = fast_size(len(theirs))
+    spectrum = np.fft.rfft(theirs, size) * np.fft.rfft(ours, size).conj()
+    correlations = np.abs(np.fft.irfft(spectrum, size))
+    start = int(correlations[: len(theirs) - len(ours)].argmax())
+    is_same = correlations[start] > SAME_SOUND * np.linalg.norm(ours) * np.linalg.norm(theirs[start:][: len(ours)])
+    return (start - len(ours)) / hit.rate if is_same else None
 
 
 def _where(component: Component) -> str:
