@@ -107,6 +107,10 @@ def test_an_index_gives_the_same_hits(index, method):
     assert_same(hits(index, method), method)
 
 
+def test_an_index_serves_other_options_of_its_methods(index):
+    assert len(hits(index, "events(rerank=False)")) == len(hits(index, "events"))
+
+
 def test_a_classifier_gives_the_same_predictions(folder):
     assert_same(predictions(HERE / "classifier.model", folder), "classifier")
 

@@ -134,7 +134,7 @@ def methods_named(texts: Sequence[str], name: Method | str) -> list[str]:
 
 
 def is_indexed(store: Store, method: Method) -> bool:
-    return repr(method) in store.methods() or store.has(method.signature)
+    return repr(method) in store.methods() or any(store.has(form.signature) for form in (method, method.as_earlier()))
 
 
 def in_band(method: Method, band: Band | None, expansion: int = 1) -> Method:
