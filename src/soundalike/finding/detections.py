@@ -9,7 +9,7 @@ import numpy as np
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.features.salient_points import KEYPOINT
-from soundalike.finding.points import Points, frames_of
+from soundalike.finding.points import Points, frames_of, within_reach
 from soundalike.finding.query import Pass, Query
 from soundalike.parallel import batches, cores, in_threads
 from soundalike.regions import Detection, Timeline
@@ -54,9 +54,8 @@ def find_calls(
     """The calls that score `threshold` or more, best first, and at most `limit` of them.
 
     A stretch is a recording's name and its `KEYPOINT`s in order of time. A score depends only on the query and on the
-    keypoints nearby.
+    keypoints nearby, so a stretch may hold just the surroundings of those that a first pass has picked.
     """
-    require(0 <= threshold <= 1, f"a threshold must be between 0 and 1, not {threshold:g}")
     require(limit is None or limit > 0, "the number of detections must be at least 1")
     numbers: dict[str, int] = {}
     numbered = ((numbers.setdefault(name, len(numbers)), keypoints) for name, keypoints in stretches)
@@ -79,6 +78,7 @@ def score_of(fits: Array) -> Array:
 
 
 def fit_of(score: float) -> float:
+    require(0 <= score <= 1, f"a threshold must be between 0 and 1, not {score:g}")
     with np.errstate(divide="ignore"):
         return float(EVEN_FIT + FIT_SPREAD * (np.log(score) - np.log(1 - score)))
 
@@ -213,10 +213,5 @@ class _Heard:
 
     def around(self, anchors: Array) -> tuple[Points, Array]:
         """The points within reach of any anchor, and where the anchors are among them."""
-        frames = np.sort(self.frames[anchors])
-        ends = np.searchsorted(self.frames, frames + self.reach, side="right")
-        firsts = np.searchsorted(self.frames, frames - self.reach)
-        firsts[1:] = np.maximum(firsts[1:], ends[:-1])
-        counts = ends - firsts
-        near = np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
+        near = within_reach(self.frames, np.sort(self.frames[anchors]), self.reach)
         return self.points(near), np.searchsorted(near, anchors)

@@ -14,6 +14,15 @@ def frames_of(keypoints: Array, expansion: Array | float) -> Array:
     return np.asarray(np.rint(keypoints["time"] * expansion * FRAME_RATE), np.int64)
 
 
+def within_reach(times: Array, centres: Array, reach: float) -> Array:
+    """The indices of those ascending `times` that are near any of some ascending `centres`."""
+    ends = np.searchsorted(times, centres + reach, side="right")
+    firsts = np.searchsorted(times, centres - reach)
+    firsts[1:] = np.maximum(firsts[1:], ends[:-1])
+    counts = ends - firsts
+    return np.asarray(np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts))
+
+
 class Points(NamedTuple):
     frames: Array
     bands: Array

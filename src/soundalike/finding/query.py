@@ -69,7 +69,7 @@ class Pass:
         self.templates = [_template(each, [other for other in own if other is not each]) for each in own]
         self.vetoes = [_template(each, []) for each in counter_examples if each.expansion == expansion]
         self.reach = max(each.reach for each in (*self.templates, *self.vetoes))
-        everyday = _joined([each.loose_fit(_everyday()) for each in self.templates])
+        everyday = joined([each.loose_fit(_everyday()) for each in self.templates])
         self.chance = min(float(np.quantile(everyday, CHANCE_QUANTILE)), HIGHEST_CHANCE)
 
     def hopeful(self, descriptors: Array, least_fit: float) -> Array:
@@ -89,13 +89,13 @@ class Pass:
     def affinity(self, points: Points) -> Array:
         """The best fit that a call anchored on each point may have, whatever lies around it."""
         closest = [each.anchoring(each.points.likeness(points)).max(axis=0) for each in self.templates]
-        return self._over_chance(np.max(closest, axis=0) + ANCHOR_SLACK)
+        return self.over_chance(np.max(closest, axis=0) + ANCHOR_SLACK)
 
     def ceiling(self, points: Points, anchors: Array) -> Array:
         """A fit that `calls` does not exceed at each anchor."""
-        return self._over_chance(_joined([each.ceiling(points, anchors) for each in self.templates]) + ROUNDING)
+        return self.over_chance(joined([each.ceiling(points, anchors) for each in self.templates]) + ROUNDING)
 
-    def _over_chance(self, likeness: Array) -> Array:
+    def over_chance(self, likeness: Array) -> Array:
         """0 for what everyday sounds reach by chance, and 1 for a perfect match, whatever the query."""
         return (likeness - self.chance) / (1 - self.chance)
 
@@ -106,7 +106,7 @@ class Pass:
         """
         fits = [each.fit(points, anchors) for each in self.templates]
         likenesses = np.array([fit.likeness for fit in fits])
-        joint = self._over_chance(_joined(likenesses))
+        joint = self.over_chance(joined(likenesses))
         if self.vetoes:
             against = np.max([each.fit(points, anchors).likeness for each in self.vetoes], axis=0)
             to_example, to_veto = np.maximum(1 - np.array([likenesses.max(axis=0), against]), 0.01)
@@ -118,7 +118,7 @@ class Pass:
         return joint, np.array(boxes)[likenesses.argmax(axis=0), np.arange(len(anchors))]
 
 
-def _joined(likenesses: ArrayLike) -> Array:
+def joined(likenesses: ArrayLike) -> Array:
     """The soft maximum of (examples, places)."""
     powers = np.exp(SHARPNESS * np.asarray(likenesses))
     return np.asarray(np.log(powers.sum(axis=0) / len(powers) ** DILUTION) / SHARPNESS)

@@ -68,7 +68,10 @@ class Template:
 
     def loose_fit(self, runs: Array) -> Array:
         """How well it fits each of some (runs, keypoints, dimensions) of descriptors, at any pitch and in any order."""
-        matches = (self.points.descriptors @ runs.transpose(1, 2, 0)).max(axis=0)
+        return self.likeness_of((self.points.descriptors @ runs.transpose(1, 2, 0)).max(axis=0))
+
+    def likeness_of(self, matches: Array) -> Array:
+        """The soft maximum of (its keypoints, places) of best matches."""
         return np.asarray(np.log(self.weights @ np.exp(SHARPNESS * matches)) / SHARPNESS)
 
     def ceiling(self, points: Points, anchors: Array) -> Array:
@@ -79,7 +82,7 @@ class Template:
         matches = np.full((len(anchors), len(alike)), NO_MATCH, np.float32)
         for neighbours in near:
             np.maximum(matches, by_point.take(neighbours, axis=0), out=matches)
-        return np.asarray(np.log(np.exp(SHARPNESS * matches) @ self.weights) / SHARPNESS)
+        return self.likeness_of(matches.T)
 
     def _laid(self, points: Points, anchors: Array, alike: Array) -> tuple[Array, Array, Array]:
         """Which of its keypoints falls on each anchor, the delay, and the (neighbours, anchors) points within reach."""

@@ -24,6 +24,7 @@ from soundalike.index.annotated import Detections
 from soundalike.index.estimate import Estimate
 from soundalike.index.exporting import export_hits
 from soundalike.index.filters import Filter
+from soundalike.index.find import first_pass
 from soundalike.index.folder import USUAL_PATH
 from soundalike.index.hits import Call, Hit
 from soundalike.index.items import Item, computed_items, stored_items
@@ -264,6 +265,8 @@ class Index:
             is_complete = run.run(files, announce, prune=prune)
             for method in prepared if is_complete else ():
                 sketches.refresh(store.database, method)
+            if is_complete:
+                first_pass.refresh(store, jobs, stop)
         return Update(run.analysed, run.removed, list(self.recordings().values()), stopped=not is_complete)
 
     def drop(self, method: Method | str) -> None:
@@ -279,6 +282,8 @@ class Index:
             keys = {form.signature.key for each in self.methods for form in (each, each.as_earlier())}
             keys |= set(map(pass_key, store.passes()))
             store.tidy(keys, prune=False)
+            if method == KEYPOINTS:
+                first_pass.refresh(store)
 
     @contextmanager
     def _writer(self) -> Iterator[Writer]:

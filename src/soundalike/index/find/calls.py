@@ -1,8 +1,10 @@
 """Match examples against an index's keypoints, and keep what was found under a name."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +13,27 @@ from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.features.salient_points import KEYPOINT
 from soundalike.finding import THRESHOLD, Query, find_calls
+from soundalike.finding.detections import fit_of
+from soundalike.finding.query import ROUNDING, Pass
 from soundalike.index.annotated import Detections
 from soundalike.index.filters import Filter, Sieve
-from soundalike.index.find import examples
+from soundalike.index.find import examples, first_pass
 from soundalike.index.folder import IndexedFolder
 from soundalike.index.hits import Call
 from soundalike.index.labels import Labels
 from soundalike.index.recordings import Recording
 from soundalike.index.store.keypoints import KeypointStore
-from soundalike.parallel import Progress, one_thread
+from soundalike.parallel import Progress, no_progress, one_thread
 from soundalike.regions import Detection, Label, by_file
 from soundalike.wording import counted
 
 SOURCE = "find"
+
+TRIAL_RUNS = 8
+"""For each call asked for. A trial that finds too few calls is made so many times larger."""
+
+LARGEST_TRIAL = 0.02
+"""Of all runs. With their surroundings, more would cost about as much as reading everything."""
 
 
 def find(
@@ -53,12 +63,12 @@ def find(
         query = Query(known.wanted, known.unwanted)
         rejected = [label for label in Labels(index).absent() if name and label.label == name]
         rejected_in = by_file(rejected)
-        found = find_calls(
-            query,
-            _keypoints(index, query, sieve, rejected_in, progress),
+        search = _Search(index, query, sieve, rejected_in)
+        found = search.calls(
             threshold=(0 if k else THRESHOLD) if threshold is None else threshold,
             limit=k and k + len(rejected),  # a box may reach into what was rejected
             label=name or "call",
+            progress=progress,
         )
     found = [each for each in found if not any(map(each.overlaps, rejected_in.get(each.file, ())))][:k]
     recordings = index.recordings({detection.file for detection in found})
@@ -69,38 +79,90 @@ def find(
     return calls
 
 
-def _keypoints(
-    index: IndexedFolder, query: Query, sieve: Sieve | None, rejected_in: Mapping[str, list[Label]], progress: Progress
-) -> Iterator[tuple[str, Array]]:
-    """Each recording's keypoints that pass the filter and were not rejected, for each of a query's passes."""
-    store = KeypointStore(index.store.database)
-    for each in query.passes:
-        recipe = pass_key(each.expansion)
-        digests = store.digests(recipe)
-        _report_lacking(index, digests)
-        files = [file for file in digests if sieve is None or file in sieve.recordings]
-        stored = store.read(recipe, [digests[file] for file in files])
-        for done, (file, rows) in enumerate(zip(files, stored, strict=True), 1):
-            keypoints = np.frombuffer(rows, KEYPOINT)
-            if sieve:
-                keypoints = keypoints[sieve(file, _instants(keypoints))]
-            for label in rejected_in.get(file, ()):
-                low, high = label.band
-                is_in_band = (low <= keypoints["frequency"]) & (keypoints["frequency"] <= high)
-                keypoints = keypoints[~(is_in_band & label.overlaps_spans(_instants(keypoints)))]
-            yield file, keypoints
-            progress(done, len(files))
+class _Target(NamedTuple):
+    """A recording, for one of a query's passes."""
+
+    query: Pass
+    recipe: str
+    file: str
+    digest: str
+    fits: Array | None
+    """As the first pass estimates them, if the recording has codes."""
+
+
+class _Search:
+    """A query, and the keypoints that pass the filter and were not rejected."""
+
+    def __init__(
+        self, index: IndexedFolder, query: Query, sieve: Sieve | None, rejected_in: Mapping[str, list[Label]]
+    ) -> None:
+        self.store = KeypointStore(index.store.database)
+        self.query = query
+        self.sieve = sieve
+        self.rejected_in = rejected_in
+        self.targets = []
+        for each in query.passes:
+            recipe = pass_key(each.expansion)
+            listed = self.store.listed(recipe)
+            _report_lacking(index, listed)
+            listed = {file: own for file, own in listed.items() if sieve is None or file in sieve.recordings}
+            fits = first_pass.estimated_fits(index.store, each, list(listed.values()))
+            for file, own in listed.items():
+                self.targets.append(_Target(each, recipe, file, own.digest, fits.get(own.version)))
+
+    def calls(self, threshold: float, limit: int | None, label: str, progress: Progress) -> list[Detection]:
+        if limit:
+            threshold = max(threshold, self._score_to_beat(threshold, limit))
+        stretches = self._stretches(self.targets, fit_of(threshold), progress)
+        return find_calls(self.query, stretches, threshold=threshold, limit=limit, label=label)
+
+    def _score_to_beat(self, threshold: float, limit: int) -> float:
+        """A score that the best `limit` calls reach, from a trial on the likeliest runs of keypoints."""
+        coded = [each for each in self.targets if each.fits is not None]
+        fits = [each.fits for each in self.targets if each.fits is not None]
+        count = TRIAL_RUNS * limit
+        while count < LARGEST_TRIAL * sum(map(len, fits)):
+            least_fit = np.partition(np.concatenate(fits), -count)[-count]
+            stretches = self._stretches(coded, least_fit, no_progress)
+            # Twice the limit, as a better call that is still to come may swallow two of these.
+            found = find_calls(self.query, stretches, threshold=threshold, limit=2 * limit)
+            if len(found) == 2 * limit:
+                return found[-1].score - ROUNDING
+            count *= TRIAL_RUNS
+        return 0
+
+    def _stretches(
+        self, targets: Sequence[_Target], least_fit: float, progress: Progress
+    ) -> Iterator[tuple[str, Array]]:
+        """Of a recording that has codes, only what lies around the runs that may reach a fit."""
+        for done, (query, recipe, file, digest, fits) in enumerate(targets, 1):
+            if fits is None or least_fit == -math.inf:
+                (rows,) = self.store.read(recipe, [digest])
+                yield file, self._allowed(file, np.frombuffer(rows, KEYPOINT))
+            elif fits.max() >= least_fit:
+                runs = np.flatnonzero(fits >= least_fit)
+                yield file, self._allowed(file, first_pass.read_runs(self.store, query, recipe, digest, runs))
+            progress(done, len(targets))
+
+    def _allowed(self, file: str, keypoints: Array) -> Array:
+        if self.sieve:
+            keypoints = keypoints[self.sieve(file, _instants(keypoints))]
+        for label in self.rejected_in.get(file, ()):
+            low, high = label.band
+            is_in_band = (low <= keypoints["frequency"]) & (keypoints["frequency"] <= high)
+            keypoints = keypoints[~(is_in_band & label.overlaps_spans(_instants(keypoints)))]
+        return keypoints
 
 
 def _instants(keypoints: Array) -> Array:
     return np.column_stack([keypoints["time"], keypoints["time"]])
 
 
-def _report_lacking(index: IndexedFolder, digests: Mapping[str, str]) -> None:
+def _report_lacking(index: IndexedFolder, files: Collection[str]) -> None:
     """A call must not pass for absent from a recording that was never searched."""
     advice = "`soundalike index` adds them"
-    require(digests, f"{index.folder}: no recording has its keypoints yet; {advice}")
-    if lacking := sorted(index.store.stamps().keys() - digests.keys()):
+    require(files, f"{index.folder}: no recording has its keypoints yet; {advice}")
+    if lacking := sorted(index.store.stamps().keys() - set(files)):
         message = f"Not searched, for lack of keypoints: {counted(len(lacking), 'file')}, such as {lacking[0]}."
         logging.getLogger("soundalike").warning("%s `soundalike status` says why, or %s.", message, advice)
 

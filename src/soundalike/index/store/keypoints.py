@@ -5,6 +5,9 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from soundalike.arrays import Array
 from soundalike.index.store.database import Database
 from soundalike.regions import Region
 
@@ -15,6 +18,16 @@ class StoredExample(NamedTuple):
     is_wanted: bool
     recipe: str
     keypoints: bytes
+
+
+class StoredKeypoints(NamedTuple):
+    """Those of one recording and recipe."""
+
+    digest: str
+    version: str
+    """It changes whenever they do."""
+    size: int
+    """In bytes."""
 
 
 class KeypointStore:
@@ -30,15 +43,43 @@ class KeypointStore:
         with self.database.reading() as db:
             return {os.fsdecode(path): digest for path, digest in db.execute(query, [recipe])}
 
+    def listed(self, recipe: str) -> dict[str, StoredKeypoints]:
+        """For the same files as `digests`."""
+        query = (
+            "SELECT path, digest, digest || ':' || sum(checksum), sum(length(rows)) "
+            "FROM files CROSS JOIN finished USING (digest) CROSS JOIN signatures USING (digest, recipe) "
+            "WHERE recipe = ? AND is_present AND problem IS NULL GROUP BY path ORDER BY path"
+        )
+        with self.database.reading() as db:
+            return {os.fsdecode(path): StoredKeypoints(*rest) for path, *rest in db.execute(query, [recipe])}
+
     def read(self, recipe: str, digests: Sequence[str]) -> Iterator[bytes]:
         """The keypoints of each recording in turn. No transaction stays open while they are used."""
         query = "SELECT checksum, rows FROM signatures WHERE digest = ? AND recipe = ? ORDER BY part"
         for digest in digests:
             with self.database.reading() as db:
                 parts = db.execute(query, (digest, recipe)).fetchall()
-            if any(zlib.crc32(rows) != checksum for checksum, rows in parts):
-                raise self.database.damaged()
-            yield b"".join(rows for _, rows in parts)
+            yield b"".join(self._checked(*part) for part in parts)
+
+    def read_around(self, recipe: str, digest: str, offsets: Array, margin: int) -> tuple[bytes, Array]:
+        """Just the parts within `margin` bytes of some ascending offsets into a recording's keypoints, and the offsets
+        into those. One that lies beyond the end is left out.
+        """
+        lengths = "SELECT rowid, length(rows) FROM signatures WHERE digest = ? AND recipe = ? ORDER BY part"
+        query = "SELECT checksum, rows FROM signatures WHERE rowid = ?"
+        with self.database.reading() as db:
+            rowids, sizes = np.array(db.execute(lengths, (digest, recipe)).fetchall(), int).reshape(-1, 2).T
+            ends = np.cumsum(sizes)
+            is_needed = np.searchsorted(offsets, ends - sizes - margin) < np.searchsorted(offsets, ends + margin)
+            parts = [db.execute(query, [rowid]).fetchone() for rowid in rowids[is_needed].tolist()]
+        offsets = offsets[offsets < sizes.sum()]
+        skipped = np.cumsum(sizes * ~is_needed)[np.searchsorted(ends, offsets, side="right")]
+        return b"".join(self._checked(*part) for part in parts), offsets - skipped
+
+    def _checked(self, checksum: int, rows: bytes) -> bytes:
+        if zlib.crc32(rows) != checksum:
+            raise self.database.damaged()
+        return rows
 
     def examples(self, name: str) -> list[StoredExample]:
         """The newest first."""
