@@ -1,6 +1,12 @@
-"""Default indexing of 44.1 kHz WAV: per core, beside librosa's load and MFCC, and on two cores against one."""
+"""Default indexing of 44.1 kHz WAV: per core, beside librosa's load and MFCC, and on two cores against one.
+
+    python benchmarks/indexing_speed.py [BIRDNET_2.4.tflite]
+
+Given that model, and with ai-edge-litert installed, it also times BirdNET's network alone on one core.
+"""
 
 import shutil
+import sys
 
 import librosa
 import numpy as np
@@ -11,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from soundalike.io.audio import write_wav
 
-MINUTES = 120
+MINUTES = 60
 
 
 def indexing(folder, jobs):
@@ -28,6 +34,18 @@ def peer(folder):
             librosa.feature.mfcc(y=librosa.load(path)[0], n_fft=1024, hop_length=512, n_mfcc=13, n_mels=40)
 
 
+def birdnet_speed(model):
+    """Seconds of audio for each second of work."""
+    from ai_edge_litert.interpreter import Interpreter
+
+    network = Interpreter(model, num_threads=1)
+    network.allocate_tensors()
+    window = np.random.default_rng(0).normal(0, 0.1, (1, 3 * 48000)).astype(np.float32)
+    network.set_tensor(network.get_input_details()[0]["index"], window)
+    (spent,) = best_times(lambda: [network.invoke() for _ in range(40)], repeats=3)
+    return 40 * 3 / spent
+
+
 if __name__ == "__main__":
     ambience = np.concatenate([load(path, 120) for path in sorted(dataset("ambiences").glob("*.ogg"))])
     minutes = np.split(np.resize(soxr.resample(ambience, RATE, 44100) / 2, MINUTES * 60 * 44100), MINUTES)
@@ -41,5 +59,12 @@ if __name__ == "__main__":
             )
             speed = MINUTES * 60 / single
             measured = f"{speed:.0f}x real time; {single / theirs:.1f}x the time of librosa's load and MFCC"
-            row(f"{what}, one core, whole process", measured, "500x", speed >= 500)
+            row(f"{what}, one core, whole process", measured)
+            for theirs in map(birdnet_speed, sys.argv[1:]):
+                row(
+                    f"the same beside BirdNET, at {theirs:.0f}x",
+                    f"{speed / theirs:.2f}x",
+                    "2.5x",
+                    speed >= 2.5 * theirs,
+                )
             row(f"{what}, two cores against one", f"{single / double:.2f}x", "1.8x", single / double >= 1.8)

@@ -29,14 +29,16 @@ class Landscape:
         chosen = np.random.default_rng(0).choice(len(vectors), min(len(vectors), SAMPLE_SIZE), replace=False)
         self._sampled = np.sort(chosen)
         self._sample = self.vectors[self._sampled]
-        self._sample_distances = euclidean(self._sample, self._sample)
+        with one_thread():  # t-SNE would magnify a difference in rounding into another map
+            self._sample_distances = euclidean(self._sample, self._sample)
 
     @cached_property
     def places(self) -> Array:
         """(count, 2) coordinates from 0 to 1, with the longer side first. Alike vectors lie close."""
         all_are_sampled = len(self._sample) == len(self.vectors)
-        places = _loosened(self._plane) if all_are_sampled else self._interpolated()
-        places = (places - places.mean(axis=0)) @ _main_axes(places)
+        with one_thread():
+            places = _loosened(self._plane) if all_are_sampled else self._interpolated()
+            places = (places - places.mean(axis=0)) @ _main_axes(places)
         middle = (places.max(axis=0) + places.min(axis=0)) / 2
         extent = np.ptp(places, axis=0).max() or 1
         return np.asarray((places - middle) / extent + 0.5, dtype=np.float32).clip(0, 1)
