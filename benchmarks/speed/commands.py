@@ -16,7 +16,8 @@ from soundalike.cli import soundalike
 from speed.timing import cold, shown, table, versus
 
 PEER = "import sys; from speed import command_peers; getattr(command_peers, sys.argv[1])(*sys.argv[2:])"
-NEEDS = {"predict": "train"} | dict.fromkeys(["search", "status", "labels", "clusters", "unusual", "explore"], "index")
+NEED_AN_INDEX = ["find", "search", "status", "labels", "clusters", "unusual", "explore"]
+NEEDS = {"predict": "train"} | dict.fromkeys(NEED_AN_INDEX, "index")
 MFCC = "-m mfcc"
 
 
@@ -89,6 +90,7 @@ def every_row(material):
         Row("predict --no-smooth", on(every, *one, first=[mfcc_model]), "predict", "those two models of MFCCs"),
         Row("index", on(every, *one)),
         Row(f"index {MFCC}", on_mfcc_index(every, *one), "index", "audioFlux, `savez`"),
+        Row("find", on(every, query)),
         Row("search", on(every, query)),
         Row(f"search {MFCC}", on_mfcc_index(every, query), "search", "audioFlux, NumPy on that file"),
         Row("status", on(every)),

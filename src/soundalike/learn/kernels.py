@@ -7,19 +7,25 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from sklearn.base import ClassifierMixin
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from soundalike.arrays import Array
 from soundalike.errors import require
 from soundalike.learn.preparation import standardised
 from soundalike.learn.selection import Selector
+from soundalike.parallel import batches
 
 KERNEL_LIMIT = 2**29
 """Values in all the kernels together, whose upper triangles take 1 GiB: 20 groups of 5,000 rows."""
 
 NEGLIGIBLE = 0.01
 """A kernel with less than this share of the largest weight is dropped."""
+
+LEAST_EXPONENT = -40
+"""Of a kernel. Subnormal numbers would slow later products."""
+
+ROWS_AT_ONCE = 128
+"""So that a kernel's values stay in cache."""
 
 
 class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
@@ -51,7 +57,7 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
         kernels = np.empty((count, math.comb(len(numbers), 2)), np.float32)
         for group in range(count):
             squared = pdist(self._of_group(self.rows_, group), "sqeuclidean")
-            kernels[group] = np.exp(np.maximum(-squared / 2, -40))  # subnormal numbers would slow later products
+            kernels[group] = np.exp(np.maximum(-squared / 2, LEAST_EXPONENT))
         weights = np.full(count, count ** (-1 / self.norm))
         costs = []
         for _ in range(self.iterations):
@@ -92,11 +98,24 @@ class MultipleKernelSVM(ClassifierMixin, Selector):  # type: ignore[misc]
     def _combined(self, X: Any) -> Array:
         """The weighted sum of the kernels between rows and those that were fitted."""
         rows = standardised(self._rows(X).astype(np.float64), self.mean_, self.spread_)
-        summed = np.zeros((len(rows), len(self.rows_)))
+        summed = np.zeros((len(rows), len(self.rows_)), np.float32)
         for group in np.flatnonzero(self.group_weights_).tolist():
-            kernel = rbf_kernel(self._of_group(rows, group), self._of_group(self.rows_, group), gamma=0.5)
-            summed += self.group_weights_[group] * kernel
+            weight = float(self.group_weights_[group])
+            _add_gaussian(summed, weight, self._of_group(rows, group), self._of_group(self.rows_, group))
         return summed
+
+
+def _add_gaussian(summed: Array, weight: float, rows: Array, others: Array) -> None:
+    """scikit-learn's `rbf_kernel` takes several times as long, as it works in float64 on all rows at once."""
+    # -|a - b|^2 / 2 is the product of [a, -|a|^2 / 2, 1] with [b, 1, -|b|^2 / 2].
+    left = np.column_stack([rows, -np.sum(rows**2, axis=1) / 2, np.ones(len(rows))]).astype(np.float32)
+    right = np.column_stack([others, np.ones(len(others)), -np.sum(others**2, axis=1) / 2]).astype(np.float32)
+    for some in batches(len(rows), ROWS_AT_ONCE):
+        kernel = left[some] @ right.T
+        kernel.clip(LEAST_EXPONENT, 0, out=kernel)
+        np.exp(kernel, out=kernel)
+        kernel *= weight
+        summed[some] += kernel
 
 
 def _dual_products(svm: Any, count: int) -> Array:
