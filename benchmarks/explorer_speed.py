@@ -13,7 +13,7 @@ from urllib.request import urlopen
 
 import av
 import numpy as np
-from harness import row, scratch, seconds
+from harness import SOUNDALIKE, command, row, scratch, seconds
 from large_index import build
 
 import soundalike as sa
@@ -61,6 +61,8 @@ def recordings(url):
 
 
 def large_collection(page, folder):
+    # This index has no keypoints, and the explorer would be adding them while it is timed.
+    command(*SOUNDALIKE, "index", folder, "--drop", "keypoints")()
     began = time.perf_counter()
     with exploring(folder) as url:
         cold = first_view(page, url)
